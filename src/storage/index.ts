@@ -1,0 +1,15 @@
+export { type IndexedDbSessionsOptions, indexedDbSessions } from './indexed-db-sessions.js';
+export { memorySessions } from './memory-sessions.js';
+export type {
+  Append,
+  SessionStore,
+  StoredNote,
+  StoredRecords,
+  ThreadKey,
+  ThreadOwner,
+  ThreadSummary,
+  ThreadVersion,
+} from './session-store.js';
+export type { SqliteDatabase } from './sqlite-database.js';
+export { type SqliteSessionsOptions, sqliteSessions } from './sqlite-sessions.js';
+export { StorageError, type StorageErrorCode } from './storage-error.js';

@@ -1,0 +1,74 @@
+/** Whose threads: one app (`namespace`) and one caller (`principal`). */
+export interface ThreadOwner {
+  readonly namespace: string;
+  readonly principal: string;
+}
+
+export interface ThreadKey extends ThreadOwner {
+  readonly threadId: string;
+}
+
+/** `creation` tells a thread from a deleted one of the same key; `count` is its number of records. */
+export interface ThreadVersion {
+  readonly creation: string;
+  readonly count: number;
+}
+
+export interface ThreadSummary {
+  readonly threadId: string;
+  readonly title: string;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+}
+
+export interface StoredRecords {
+  readonly version: ThreadVersion;
+  /** Index of the first record: the caller's count if its version is of this thread, otherwise 0. */
+  readonly from: number;
+  readonly records: readonly unknown[];
+}
+
+export interface Append {
+  /** The version that the writer has read; absent for a new thread. */
+  readonly expected?: ThreadVersion | undefined;
+  readonly records: readonly unknown[];
+  readonly time: number;
+  /** Used only when the append creates the thread. */
+  readonly title?: string;
+  /** The records must survive a power cut, because an effect follows them. */
+  readonly durable?: boolean;
+}
+
+export interface StoredNote {
+  readonly key: ThreadKey;
+  readonly name: string;
+  readonly value: unknown;
+}
+
+export type ReleaseLock = () => Promise<void>;
+
+/** Keeps each thread as an append-only log of JSON records. */
+export interface SessionStore {
+  /** The records after `since`, or undefined if there is no such thread. */
+  read(key: ThreadKey, since?: ThreadVersion): Promise<StoredRecords | undefined>;
+  /** Compare-and-set, in one transaction. Resolves after the commit; to undefined if `expected` is out of date. */
+  append(key: ThreadKey, append: Append): Promise<ThreadVersion | undefined>;
+  /** Most recently changed first. Reads no log. */
+  list(owner: ThreadOwner): Promise<ThreadSummary[]>;
+  summary(key: ThreadKey): Promise<ThreadSummary | undefined>;
+  /** False if there is no such thread. */
+  rename(key: ThreadKey, title: string): Promise<boolean>;
+  /** Removes the thread and its notes. False if there is no such thread. */
+  delete(key: ThreadKey): Promise<boolean>;
+  /** Notes live beside the log, outside its version. The first write of a name wins; a later one gets false. */
+  addNote(key: ThreadKey, name: string, value: unknown): Promise<boolean>;
+  readNote(key: ThreadKey, name: string): Promise<unknown>;
+  /** The notes of every thread in the namespace whose names start with `prefix`. */
+  listNotes(namespace: string, prefix: string): Promise<StoredNote[]>;
+  /** Takes the turn lock, or resolves to undefined after `waitMs`. The lock of a dead holder comes free. */
+  lock(key: ThreadKey, waitMs: number): Promise<ReleaseLock | undefined>;
+}
+
+export function keyText({ namespace, principal, threadId }: ThreadKey): string {
+  return JSON.stringify([namespace, principal, threadId]);
+}

@@ -1,0 +1,75 @@
+import { StorageError } from './storage-error.js';
+
+type SqlValue = string | number;
+
+/** What the store uses of a `node:sqlite` or better-sqlite3 database. */
+export interface SqliteDatabase {
+  exec(sql: string): unknown;
+  prepare(sql: string): SqliteStatement;
+}
+
+export interface SqliteStatement {
+  run(...values: SqlValue[]): { changes: number | bigint };
+  all(...values: SqlValue[]): unknown[];
+}
+
+export interface Sql {
+  rows<Row>(sql: string, ...values: SqlValue[]): Row[];
+  /** True if the statement changed a row. */
+  change(sql: string, ...values: SqlValue[]): boolean;
+  transaction<T>(mode: 'DEFERRED' | 'IMMEDIATE', work: () => T): T;
+}
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS agui_heads (
+    key TEXT PRIMARY KEY, namespace TEXT NOT NULL, principal TEXT NOT NULL, head TEXT NOT NULL);
+  CREATE INDEX IF NOT EXISTS agui_heads_by_owner ON agui_heads (namespace, principal);
+  CREATE TABLE IF NOT EXISTS agui_chunks (
+    key TEXT NOT NULL, start INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (key, start));
+  CREATE TABLE IF NOT EXISTS agui_notes (
+    key TEXT NOT NULL, name TEXT NOT NULL, namespace TEXT NOT NULL, note TEXT NOT NULL, PRIMARY KEY (key, name));
+  CREATE TABLE IF NOT EXISTS agui_leases (key TEXT PRIMARY KEY, holder TEXT NOT NULL, expires INTEGER NOT NULL);
+`;
+
+/** Creates the tables, and wraps the database with cached statements and storage errors. */
+export function prepareDatabase(database: SqliteDatabase): Sql {
+  const statements = new Map<string, SqliteStatement>();
+
+  function using<T>(sql: string, work: (statement: SqliteStatement) => T): T {
+    try {
+      const statement = statements.get(sql) ?? database.prepare(sql);
+      statements.set(sql, statement);
+      return work(statement);
+    } catch (cause) {
+      // The two drivers share SQLite's messages, but not its error codes.
+      const code = /disk is full/.test(String(cause)) ? 'ERR_STORAGE_FULL' : 'ERR_STORAGE_UNAVAILABLE';
+      throw new StorageError(code, 'The SQLite database refused a statement.', { cause });
+    }
+  }
+
+  const sql: Sql = {
+    rows: <Row>(text: string, ...values: SqlValue[]) => using(text, (statement) => statement.all(...values) as Row[]),
+    change: (text, ...values) => using(text, (statement) => statement.run(...values).changes > 0),
+    transaction(mode, work) {
+      sql.change(`BEGIN ${mode}`);
+      try {
+        const result = work();
+        sql.change('COMMIT');
+        return result;
+      } catch (error) {
+        try {
+          database.exec('ROLLBACK');
+        } catch {
+          // After some faults, such as a full disk, SQLite has rolled back by itself.
+        }
+        throw error;
+      }
+    },
+  };
+
+  // `node:sqlite` by default fails at once when another process is writing.
+  if (sql.rows<{ timeout: number }>('PRAGMA busy_timeout')[0]?.timeout === 0)
+    database.exec('PRAGMA busy_timeout = 5000');
+  database.exec(SCHEMA);
+  return sql;
+}

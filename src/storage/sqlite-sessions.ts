@@ -1,0 +1,99 @@
+import { keyText, type SessionStore, type StoredNote, type ThreadKey } from './session-store.js';
+import { prepareDatabase, type SqliteDatabase } from './sqlite-database.js';
+import { sqliteLeases } from './sqlite-leases.js';
+import {
+  firstUnread,
+  newestFirst,
+  nextHead,
+  parseChunks,
+  summaryOf,
+  type ThreadHead,
+  versionOf,
+} from './thread-head.js';
+
+export interface SqliteSessionsOptions {
+  /** How long the turn lock of a process that has died stays taken. Default: 5,000. */
+  readonly leaseMs?: number;
+}
+
+/** Keeps threads in the `agui_*` tables of an open `node:sqlite` or better-sqlite3 database. Processes may share it. */
+export function sqliteSessions(database: SqliteDatabase, { leaseMs = 5000 }: SqliteSessionsOptions = {}): SessionStore {
+  const sql = prepareDatabase(database);
+  const takeLease = sqliteLeases(sql, leaseMs);
+
+  const column = (query: string, ...values: (string | number)[]): string[] =>
+    sql.rows<{ json: string }>(query, ...values).map(({ json }) => json);
+  const parsed = <T>(query: string, ...values: string[]): T[] =>
+    column(query, ...values).map((json) => JSON.parse(json));
+  const readHead = (key: ThreadKey) =>
+    parsed<ThreadHead>('SELECT head AS json FROM agui_heads WHERE key = ?', keyText(key))[0];
+  const writeHead = (key: ThreadKey, head: ThreadHead) =>
+    sql.change(
+      'INSERT INTO agui_heads VALUES (?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET head = excluded.head',
+      keyText(key),
+      key.namespace,
+      key.principal,
+      JSON.stringify(head),
+    );
+
+  return {
+    read: async (key, since) =>
+      sql.transaction('DEFERRED', () => {
+        const head = readHead(key);
+        if (!head) return undefined;
+        const from = firstUnread(head, since);
+        const query = 'SELECT json FROM agui_chunks WHERE key = ? AND start >= ? ORDER BY start';
+        return parseChunks(head, from, column(query, keyText(key), from));
+      }),
+
+    append: async (key, append) =>
+      sql.transaction('IMMEDIATE', () => {
+        const head = nextHead(key.threadId, readHead(key), append);
+        if (!head) return undefined;
+        const start = append.expected?.count ?? 0;
+        sql.change('INSERT INTO agui_chunks VALUES (?, ?, ?)', keyText(key), start, JSON.stringify(append.records));
+        writeHead(key, head);
+        return versionOf(head);
+      }),
+
+    list: async ({ namespace, principal }) =>
+      newestFirst(
+        parsed('SELECT head AS json FROM agui_heads WHERE namespace = ? AND principal = ?', namespace, principal),
+      ),
+
+    async summary(key) {
+      const head = readHead(key);
+      return head && summaryOf(head);
+    },
+
+    rename: async (key, title) =>
+      sql.transaction('IMMEDIATE', () => {
+        const head = readHead(key);
+        return head !== undefined && writeHead(key, { ...head, title });
+      }),
+
+    delete: async (key) =>
+      sql.transaction('IMMEDIATE', () => {
+        sql.change('DELETE FROM agui_chunks WHERE key = ?', keyText(key));
+        sql.change('DELETE FROM agui_notes WHERE key = ?', keyText(key));
+        return sql.change('DELETE FROM agui_heads WHERE key = ?', keyText(key));
+      }),
+
+    addNote: async (key, name, value) =>
+      sql.change(
+        'INSERT OR IGNORE INTO agui_notes SELECT key, ?, namespace, ? FROM agui_heads WHERE key = ?',
+        name,
+        JSON.stringify({ key, name, value }),
+        keyText(key),
+      ),
+
+    readNote: async (key, name) =>
+      parsed<StoredNote>('SELECT note AS json FROM agui_notes WHERE key = ? AND name = ?', keyText(key), name)[0]
+        ?.value,
+
+    listNotes: async (namespace, prefix) =>
+      parsed('SELECT note AS json FROM agui_notes WHERE namespace = ? AND instr(name, ?) = 1', namespace, prefix),
+
+    lock: (key, waitMs) => takeLease(keyText(key), waitMs),
+  };
+}
