@@ -1,0 +1,124 @@
+import type { Agent, MaybePromise, Run } from '../engine/definitions.js';
+import { type FailureCode, RunFailure } from '../engine/failures.js';
+import { type AgentOptions, defineAgent } from './define-agent.js';
+
+type ResultOf<A> = A extends Agent<infer Result> ? Result : never;
+type Last<List extends readonly unknown[]> = List extends readonly [...unknown[], infer Item] ? Item : List[number];
+type Results<Agents extends readonly Agent[]> = { -readonly [Index in keyof Agents]: ResultOf<Agents[Index]> };
+
+export type BranchOutcome<Value> =
+  { readonly ok: true; readonly value: Value } | { readonly ok: false; readonly failure: FailureCode };
+type Outcomes<Agents extends readonly Agent[]> = {
+  -readonly [Index in keyof Agents]: BranchOutcome<ResultOf<Agents[Index]>>;
+};
+
+export interface SequenceOptions<Agents extends readonly Agent[]> extends AgentOptions {
+  readonly agents: Agents;
+}
+
+export interface ParallelOptions<Agents extends readonly Agent[], Branches, Merged> extends AgentOptions {
+  readonly agents: Agents;
+  /** Makes the result from the branches', in their order. Default: the list itself. */
+  merge?(branches: Branches, run: Run): MaybePromise<Merged>;
+}
+
+export interface ConditionalOptions<Branches extends Record<string, Agent>, State> extends AgentOptions<State> {
+  readonly branches: Branches;
+  /** Names the branch to take. The choice is recorded. */
+  choose(turn: {
+    readonly input: string;
+    readonly state: State;
+    readonly context: unknown;
+  }): MaybePromise<keyof Branches & string>;
+}
+
+export interface LoopOptions<Result, State> extends AgentOptions<State> {
+  readonly agent: Agent<Result>;
+  /** Asked after each round. The verdict is recorded. */
+  until(round: { readonly result: Result; readonly iteration: number; readonly state: State }): MaybePromise<boolean>;
+  /** Default: 10. */
+  readonly maxIterations?: number;
+}
+
+/** Runs agents one after another. The first reads the conversation, and each of the others the result before it. */
+export function sequence<const Agents extends readonly Agent[]>(
+  options: SequenceOptions<Agents>,
+): Agent<ResultOf<Last<Agents>>> {
+  return compose(options, options.agents, async (run) => {
+    let result: unknown;
+    for (const agent of options.agents) result = await run.agent(agent, asInput(result));
+    return result as ResultOf<Last<Agents>>;
+  });
+}
+
+/** Runs agents at once on the same conversation. The first to fail cancels the rest and fails the whole. */
+export function parallel<const Agents extends readonly Agent[], Merged = Results<Agents>>(
+  options: ParallelOptions<Agents, Results<Agents>, Merged> & { readonly tolerant?: false },
+): Agent<Merged>;
+/** With `tolerant`, a branch may fail, and `merge` gets an outcome for each. */
+export function parallel<const Agents extends readonly Agent[], Merged = Outcomes<Agents>>(
+  options: ParallelOptions<Agents, Outcomes<Agents>, Merged> & { readonly tolerant: true },
+): Agent<Merged>;
+export function parallel(
+  options: ParallelOptions<readonly Agent[], never, unknown> & { readonly tolerant?: boolean },
+): Agent {
+  return compose(options, options.agents, async (run) => {
+    const running = options.agents.map((agent) => run.agent(agent));
+    const branches = await Promise.all(options.tolerant ? running.map(tolerate) : running);
+    return options.merge ? options.merge(branches as never, run) : branches;
+  });
+}
+
+/** Runs one of several agents on the conversation. */
+export function conditional<Branches extends Record<string, Agent>, State = unknown>(
+  options: ConditionalOptions<Branches, State>,
+): Agent<ResultOf<Branches[keyof Branches]>> {
+  const { name, branches } = options;
+  return compose(options, Object.values(branches), async (run) => {
+    const { input, state, context } = run;
+    const chosen = await run.once('choice', () => options.choose({ input, state, context }));
+    const agent = Object.hasOwn(branches, chosen) ? branches[chosen] : undefined;
+    if (!agent) throw new TypeError(`"${name}" chose "${chosen}", which is not one of its branches.`);
+    run.report('agui-local.route', { from: name, to: chosen });
+    return (await run.agent(agent)) as ResultOf<Branches[keyof Branches]>;
+  });
+}
+
+/** Runs an agent again and again, each time on its own last result. */
+export function loop<Result, State = unknown>(options: LoopOptions<Result, State>): Agent<Result> {
+  const { agent, maxIterations = 10 } = options;
+  return compose(options, [agent], async (run) => {
+    let input: string | undefined;
+    for (let iteration = 1; ; iteration++) {
+      const result = await run.step(`iteration ${iteration}`, () => run.agent(agent, input));
+      if (await run.once('until', () => options.until({ result, iteration, state: run.state }))) return result;
+      if (iteration >= maxIterations) {
+        run.report('agui-local.standing', { standing: 'limit-reached' });
+        return result;
+      }
+      input = asInput(result);
+    }
+  });
+}
+
+function compose<Result, State>(
+  { name, description, state, redact }: AgentOptions<State>,
+  agents: readonly Agent[],
+  body: (run: Run<State>) => Promise<Result>,
+): Agent<Result> {
+  if (!agents?.length) throw new TypeError(`"${name}" needs at least one agent.`);
+  return defineAgent({ name, description, state, redact, agents, run: (run) => run.step(name, () => body(run)) });
+}
+
+/** Without a result to pass on, the next agent reads the conversation. */
+function asInput(result: unknown): string | undefined {
+  if (result === undefined || result === null || result === '') return undefined;
+  return typeof result === 'string' ? result : JSON.stringify(result);
+}
+
+function tolerate(branch: Promise<unknown>): Promise<BranchOutcome<unknown>> {
+  return branch.then(
+    (value) => ({ ok: true, value }),
+    (error: unknown) => ({ ok: false, failure: error instanceof RunFailure ? error.code : 'ERR_RUN_FAILED' }),
+  );
+}

@@ -1,0 +1,67 @@
+import type { Agent, MaybePromise, Run, Tool } from '../engine/definitions.js';
+import { isObject } from '../engine/json.js';
+import { mergePolicies, type RedactionPolicy } from '../engine/redaction.js';
+import { askModel, type ModelLoopOptions, modelLoop } from './model-loop.js';
+
+export interface AgentOptions<State = unknown> {
+  readonly name: string;
+  readonly description?: string | undefined;
+  /** The shared state of a new thread. Its type is the type of `run.state`. */
+  readonly state?: State;
+  readonly redact?: RedactionPolicy | undefined;
+}
+
+export interface ModelAgentOptions<State> extends AgentOptions<State>, ModelLoopOptions<State> {
+  readonly tools?: readonly Tool[];
+}
+
+export interface CodeAgentOptions<State, Result> extends AgentOptions<State> {
+  readonly tools?: readonly Tool[];
+  /** The agents that `run` passes to `run.agent`, so that their state and frontend tools are known from the start. */
+  readonly agents?: readonly Agent[];
+  /** It runs again from the top after a pause: see `Run`. Its result must be JSON. */
+  run(run: Run<State>): MaybePromise<Result>;
+}
+
+/** An agent written as plain code. */
+export function defineAgent<Result, State = unknown>(options: CodeAgentOptions<State, Result>): Agent<Result>;
+/** An agent that a model drives: it calls tools until it answers in text, which is its result. */
+export function defineAgent<State = unknown>(options: ModelAgentOptions<State>): Agent<string>;
+export function defineAgent(options: CodeAgentOptions<unknown, unknown> | ModelAgentOptions<unknown>): Agent {
+  const { name, description, tools = [] } = options;
+  if (typeof name !== 'string' || !name) throw new TypeError('An agent needs a `name`.');
+  const duplicate = tools.find((tool, i) => tools.findIndex((other) => other.name === tool.name) < i);
+  if (duplicate) throw new TypeError(`The agent "${name}" has two tools named "${duplicate.name}". Rename one.`);
+  if (!('run' in options)) assertModel(options);
+
+  const inner = [
+    ...(('agents' in options && options.agents) || []),
+    ...tools.flatMap((tool) => ('agent' in tool ? tool.agent : [])),
+  ];
+  const states = [...inner.map((agent) => agent.initialState), options.state].filter((state) => state !== undefined);
+  const ownFrontendTools = tools.filter((tool) => tool.runsIn === 'page').map((tool) => tool.name);
+  return {
+    name,
+    description,
+    tools,
+    initialState: states.length > 1 && states.every(isObject) ? Object.assign({}, ...states) : states.at(-1),
+    redact: mergePolicies([options.redact, ...inner.map((agent) => agent.redact)]),
+    frontendTools: [...new Set([...ownFrontendTools, ...inner.flatMap((agent) => agent.frontendTools)])],
+    run: (run) => ('run' in options ? options.run(run) : modelLoop(run, options)),
+  };
+}
+
+/** An agent that calls a model once, with no tools. */
+export function modelCall<State = unknown>(
+  options: Omit<ModelAgentOptions<State>, 'tools' | 'maxIterations'>,
+): Agent<string> {
+  assertModel(options);
+  return defineAgent({ ...options, run: async (run: Run<State>) => (await askModel(run, options)).text });
+}
+
+function assertModel({ name, model }: Pick<ModelAgentOptions<never>, 'name' | 'model'>): void {
+  if (model?.specificationVersion === 'v3' || model?.specificationVersion === 'v4') return;
+  throw new TypeError(
+    `The agent "${name}" needs a \`run\` function, or as \`model\` an AI SDK language model of spec V3 or V4.`,
+  );
+}

@@ -1,0 +1,111 @@
+import type { $ZodType, output } from 'zod/v4/core';
+import type {
+  Agent,
+  AgentTool,
+  FrontendTool,
+  HostTool,
+  MaybePromise,
+  Tool,
+  ToolContext,
+} from '../engine/definitions.js';
+import { isObject, type JsonObject } from '../engine/json.js';
+import { jsonSchemaOf } from '../engine/schemas.js';
+
+interface ToolOptions<Name extends string, Input extends $ZodType> {
+  readonly name: Name;
+  /** What the model reads to decide when to call it. */
+  readonly description: string;
+  /** A zod object. */
+  readonly input: Input;
+  /** Asked once per call; the verdict is recorded. */
+  readonly needsApproval?: boolean | ((args: output<Input>) => MaybePromise<boolean>);
+  /** The fields that an approver may change. Default: none. */
+  readonly editable?: readonly (keyof output<Input> & string)[];
+  /** It is safe to run again after a crash that left its outcome unknown. Default: false. */
+  readonly idempotent?: boolean;
+}
+
+export interface HostToolOptions<Name extends string, Input extends $ZodType, Result, State>
+  extends ToolOptions<Name, Input> {
+  /** Its result must be JSON. */
+  execute(args: output<Input>, context: ToolContext<State>): MaybePromise<Result>;
+}
+
+export interface FrontendToolOptions<Name extends string, Input extends $ZodType, Output extends $ZodType>
+  extends ToolOptions<Name, Input> {
+  /** What a valid answer from the page looks like. Default: any JSON. */
+  readonly output?: Output;
+}
+
+export interface AgentToolOptions<Name extends string, Input extends $ZodType, Result>
+  extends Omit<ToolOptions<Name, Input>, 'idempotent'> {
+  readonly agent: Agent<Result>;
+  /** The message that the agent is given. Default: the arguments as JSON. */
+  prompt?(args: output<Input>): string;
+}
+
+/** A tool that runs where the agent does. */
+export function defineTool<const Name extends string, Input extends $ZodType, Result, State = unknown>(
+  options: HostToolOptions<Name, Input, Result, State>,
+): HostTool<Name, Input, Result> {
+  if (typeof options.execute !== 'function') {
+    throw new TypeError(
+      `The tool "${options.name}" needs an \`execute\`. For one that runs in the page, use defineFrontendTool.`,
+    );
+  }
+  return {
+    ...commonFields(options),
+    runsIn: 'host',
+    execute: options.execute as HostTool<Name, Input, Result>['execute'],
+  };
+}
+
+/** A tool that the page answers, with `useFrontendTool`. */
+export function defineFrontendTool<
+  const Name extends string,
+  Input extends $ZodType,
+  Output extends $ZodType = $ZodType,
+>(options: FrontendToolOptions<Name, Input, Output>): FrontendTool<Name, Input, output<Output>> {
+  return { ...commonFields(options), runsIn: 'page', output: options.output };
+}
+
+/** An agent as another's tool. It runs as a sub-agent, and its result is the call's. */
+export function defineAgentTool<const Name extends string, Input extends $ZodType, Result>(
+  options: AgentToolOptions<Name, Input, Result>,
+): AgentTool<Name, Input, Result> {
+  const { agent, prompt = (args) => JSON.stringify(args) } = options;
+  return { ...commonFields(options), runsIn: 'agent', agent, prompt };
+}
+
+/** A tool as AG-UI describes it. */
+export function describeTool({ name, description, parameters }: Tool): {
+  name: string;
+  description: string;
+  parameters: JsonObject;
+} {
+  return { name, description, parameters };
+}
+
+function commonFields<Name extends string, Input extends $ZodType>(options: ToolOptions<Name, Input>) {
+  const { name, description, input, needsApproval = false, editable = [], idempotent = false } = options;
+  if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name)) {
+    throw new TypeError(`The tool name "${name}" must be 1 to 64 of letters, digits, _ and -, as providers require.`);
+  }
+  const parameters = isObject(input) && '_zod' in input ? jsonSchemaOf(input) : undefined;
+  if (!parameters || (parameters.type !== undefined && parameters.type !== 'object')) {
+    throw new TypeError(`The \`input\` of the tool "${name}" must be a zod 4 object, such as z.object({}).`);
+  }
+  const { properties } = parameters;
+  const stray = isObject(properties) ? editable.find((field) => !(field in properties)) : undefined;
+  if (stray)
+    throw new TypeError(`The tool "${name}" lists "${stray}" as editable, but its \`input\` has no such field.`);
+  return {
+    name,
+    description,
+    input,
+    parameters,
+    editable,
+    idempotent,
+    needsApproval: typeof needsApproval === 'function' ? needsApproval : () => needsApproval,
+  };
+}

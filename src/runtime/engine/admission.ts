@@ -1,0 +1,139 @@
+import { closingRecords } from './closing.js';
+import type { Agent } from './definitions.js';
+import type { UserMessage } from './events.js';
+import type { Environment } from './execution.js';
+import { isObject } from './json.js';
+import { changeBetween } from './patch.js';
+import type { Answer, RecordOf, Reply } from './records.js';
+import type { Thread } from './thread.js';
+import { required, type Turn } from './turn.js';
+
+/** All that a request may decide, in no protocol's terms. */
+export interface TurnRequest {
+  /** New user messages. */
+  readonly messages?: readonly UserMessage[] | undefined;
+  /** Answers to interrupts. Those that name no open interrupt do nothing. */
+  readonly answers?: readonly (Answer & { readonly status: 'resolved' | 'cancelled' })[] | undefined;
+  /** Results of frontend calls. Those that name no call which was handed to the page do nothing. */
+  readonly replies?: readonly Reply[] | undefined;
+  /** The names of the frontend tools that the page can answer. */
+  readonly frontendTools?: readonly string[] | undefined;
+  /** Replaces the shared state. Validate it first. */
+  readonly state?: unknown;
+  /** Becomes `run.context` for the messages' turn. Validate it first. */
+  readonly context?: unknown;
+  /** Answers the last message again, from the last tool result on, if its turn has ended. */
+  readonly regenerate?: boolean | undefined;
+  /** The id of a user message to take back, with all that followed it. */
+  readonly replaces?: string | undefined;
+}
+
+/** What a request comes to, given the thread. */
+export interface Admission {
+  readonly request: TurnRequest;
+  readonly answers: readonly Answer[];
+  readonly replies: readonly Reply[];
+  readonly rewind?: RecordOf<'rewind'> | undefined;
+  /** `replay` goes on with the open turn; `start` closes it, without replay, for a new one; `wait` runs nothing. */
+  readonly action: 'replay' | 'start' | 'wait';
+}
+
+export function planAdmission(thread: Thread, request: TurnRequest, now: number): Admission {
+  const nothing = { request, answers: [], replies: [] };
+  const turn = thread.openTurn;
+  const hasMessages = Boolean(request.messages?.length);
+  if (request.replaces) return { ...nothing, rewind: rewindBefore(thread, request.replaces), action: 'start' };
+  if (!turn) {
+    if (hasMessages || (request.regenerate && thread.queued.length > 0)) return { ...nothing, action: 'start' };
+    if (request.regenerate && thread.turn) return { ...nothing, rewind: rewindToLastResult(thread), action: 'replay' };
+    return { ...nothing, action: 'wait' };
+  }
+
+  const interrupts = turn.openInterrupts();
+  const answers = interrupts.flatMap(({ id, expiresAt = Number.POSITIVE_INFINITY }): Answer | [] => {
+    const answer = request.answers?.find((entry) => entry.id === id);
+    if (!answer) return [];
+    return answer.status === 'resolved' && now > expiresAt
+      ? { ...answer, status: 'expired', payload: undefined }
+      : answer;
+  });
+  const handedOver = turn.pendingCalls().filter((call) => call.handedOver);
+  const replies = handedOver.flatMap(({ id }) => request.replies?.find((reply) => reply.id === id) ?? []);
+
+  let closes = false;
+  if (hasMessages && interrupts.length > 0 && (answers.length > 0 || !thread.unendedRun)) {
+    closes = answers.filter(({ status }) => status === 'cancelled').length === interrupts.length;
+  } else if (hasMessages) {
+    closes =
+      replies.length === 0 || replies.length < handedOver.length || replies.some((reply) => reply.error !== undefined);
+  }
+  const goesOn =
+    answers.length + replies.length > 0 || thread.unendedRun || interrupts.length + handedOver.length === 0;
+  return { request, answers, replies, action: closes ? 'start' : goesOn ? 'replay' : 'wait' };
+}
+
+/** Appends what starts a run, for the caller to store as one batch. */
+export function admit(environment: Environment, runId: string, admission: Admission, agent: Agent): void {
+  const { writer, newId } = environment;
+  const { request, action, rewind } = admission;
+  writer.adoptPolicy(agent.redact);
+  if (rewind) writer.append(rewind);
+  const { thread } = writer.log;
+  const turn = thread.openTurn;
+
+  if (action !== 'replay' && thread.unendedRun) {
+    for (const record of turn ? closingRecords(turn, turn.root, newId) : []) writer.append(record);
+    writer.append({ type: 'end', settlement: { kind: 'cancelled' } });
+  }
+  writer.append({ type: 'run', id: runId, frontendTools: request.frontendTools ?? [] });
+  if (turn && !turn.ended) {
+    for (const answer of admission.answers) writer.append({ ...answer, type: 'answer' });
+    for (const reply of admission.replies) writer.append(replyRecord(turn, reply));
+    if (action === 'start') for (const record of closingRecords(turn, turn.root, newId)) writer.append(record);
+    else for (const { id } of turn.openModelSteps) writer.append({ type: 'abandon', id });
+  }
+
+  const change = request.state === undefined ? undefined : changeBetween(thread.state, request.state);
+  if (change) writer.append({ type: 'state', change });
+  for (const { id, content } of request.messages ?? []) {
+    writer.append({ type: 'message', id, content, context: request.context });
+  }
+  if (action === 'start') startTurn(environment, agent);
+}
+
+/** Starts the turn of the queued messages, on a state that has every key of the agent's initial state. */
+export function startTurn({ writer }: Environment, { initialState, redact }: Agent): void {
+  writer.adoptPolicy(redact);
+  const { state } = writer.log.thread;
+  const filled = isObject(state) && isObject(initialState) ? { ...initialState, ...state } : (state ?? initialState);
+  const change = filled === undefined ? undefined : changeBetween(state, filled);
+  if (change) writer.append({ type: 'state', change });
+  writer.append({ type: 'turn' });
+}
+
+export function replyRecord(turn: Turn, reply: Reply): RecordOf<'reply'> {
+  return { ...reply, type: 'reply', scope: turn.call(reply.id).scope.id };
+}
+
+function rewindToLastResult({ records, turn }: Thread): RecordOf<'rewind'> {
+  const start = required(turn).start.at;
+  const lastResult = records.findLastIndex((record, at) => at <= start || record.type === 'result');
+  // A failure that no later step builds on is left out, or the replay would only fail again.
+  const omit: number[] = [];
+  for (let at = lastResult; at > start; at--) {
+    const record = required(records[at]);
+    if (record.type === 'call' || record.type === 'model-start' || record.type === 'agent-start') break;
+    if ('failure' in record && record.failure && record.failure !== 'ERR_CANCELLED') omit.push(at);
+  }
+  return { type: 'rewind', to: lastResult + 1, omit };
+}
+
+function rewindBefore({ records }: Thread, messageId: string): RecordOf<'rewind'> | undefined {
+  const from = records.findIndex((record) => record.type === 'message' && record.id === messageId);
+  if (from < 0) return undefined;
+  // A queued message lies among the records of the turn before its own, and those stay.
+  const turnAt = records.findIndex((record, at) => at > from && record.type === 'turn');
+  const to = turnAt < 0 ? records.length : turnAt;
+  const omit = records.slice(from, to).flatMap((record, i) => (record.type === 'message' ? from + i : []));
+  return { type: 'rewind', to, omit };
+}

@@ -1,0 +1,133 @@
+import type { $ZodType, input, output } from 'zod/v4/core';
+import type { ConversationMessage } from './conversation.js';
+import type { JsonObject } from './json.js';
+import type { LanguageModel, ModelSettings } from './language-model.js';
+import type { Outcome } from './outcomes.js';
+import type { RedactionPolicy } from './redaction.js';
+
+export type MaybePromise<T> = T | Promise<T>;
+
+export interface Question<Schema extends $ZodType = $ZodType<string>> {
+  readonly message: string;
+  /** What a valid answer looks like. Default: a string. */
+  readonly schema?: Schema;
+}
+
+/** What an agent and a tool can both do. */
+export interface Shared<State = unknown> {
+  /** Aborts when the run is stopped, or when nothing awaits this work any longer. */
+  readonly signal: AbortSignal;
+  /** The thread's shared state. It is frozen: change it with `setState`. */
+  readonly state: State;
+  /** What the `accept.context` validator returned for this turn. */
+  readonly context: unknown;
+  readonly thread: { readonly threadId: string; readonly principal: string };
+  setState(next: State | ((current: State) => State)): void;
+  /** Shows structured progress in the transcript. A later call with the same type updates it. */
+  activity(type: string, content: JsonObject): void;
+  /** Pauses until the person answers. In a tool, the body then runs again from its top: ask first, act after. */
+  ask<Schema extends $ZodType = $ZodType<string>>(question: Question<Schema>): Promise<Outcome<output<Schema>>>;
+}
+
+export interface ToolContext<State = unknown> extends Shared<State> {
+  /** Globally unique, and the same after a restart: use it as an idempotency key. */
+  readonly callId: string;
+  /** Reports progress. The payload reaches the page only through a `custom` projection of yours. */
+  progress(payload?: unknown): void;
+}
+
+interface ToolBase<Name extends string, Input extends $ZodType, Result> {
+  readonly name: Name;
+  readonly description: string;
+  readonly input: Input;
+  /** The input's JSON Schema. */
+  readonly parameters: JsonObject;
+  readonly editable: readonly string[];
+  readonly idempotent: boolean;
+  needsApproval(args: output<Input>): MaybePromise<boolean>;
+  /** Carries types to the hooks, which import a tool with `import type`. It has no value. */
+  readonly types?: { readonly args: output<Input>; readonly result: Result };
+}
+
+export interface HostTool<Name extends string = string, Input extends $ZodType = $ZodType, Result = unknown>
+  extends ToolBase<Name, Input, Result> {
+  readonly runsIn: 'host';
+  execute(args: output<Input>, context: ToolContext): MaybePromise<Result>;
+}
+
+export interface FrontendTool<Name extends string = string, Input extends $ZodType = $ZodType, Result = unknown>
+  extends ToolBase<Name, Input, Result> {
+  readonly runsIn: 'page';
+  readonly output: $ZodType | undefined;
+}
+
+export interface AgentTool<Name extends string = string, Input extends $ZodType = $ZodType, Result = unknown>
+  extends ToolBase<Name, Input, Result> {
+  readonly runsIn: 'agent';
+  readonly agent: Agent;
+  prompt(args: output<Input>): string;
+}
+
+export type Tool<Name extends string = string, Input extends $ZodType = $ZodType, Result = unknown> =
+  HostTool<Name, Input, Result> | FrontendTool<Name, Input, Result> | AgentTool<Name, Input, Result>;
+
+export interface Agent<Result = unknown> {
+  readonly name: string;
+  readonly description: string | undefined;
+  readonly tools: readonly Tool[];
+  /** The three below include those of the agents that this one is known to run. */
+  readonly initialState: unknown;
+  readonly redact: RedactionPolicy;
+  readonly frontendTools: readonly string[];
+  run(run: Run): MaybePromise<Result>;
+}
+
+export interface ModelRequest extends ModelSettings {
+  readonly model: LanguageModel;
+  readonly instructions?: string | undefined;
+  /** Default: the agent's tools. */
+  readonly tools?: readonly Tool[];
+  /** Default: `run.messages()`. */
+  readonly messages?: readonly ConversationMessage[];
+}
+
+/** A call that a model has asked for. Pass it to `run.call` to run it. */
+export interface ModelCall {
+  readonly id: string;
+  readonly name: string;
+  /** As the model wrote them, before validation; undefined if they are not JSON. */
+  readonly args: unknown;
+}
+
+export interface ModelAnswer {
+  readonly text: string;
+  readonly toolCalls: readonly ModelCall[];
+  readonly finishReason: string;
+}
+
+/**
+ * An agent function's handle. After a pause or a crash the function runs again from its top, and each step that had
+ * finished returns its recorded result. So effects belong in tools, and clocks and randomness in `once`.
+ */
+export interface Run<State = unknown> extends Shared<State> {
+  /** The text of the message that this agent is answering. */
+  readonly input: string;
+  messages(): readonly ConversationMessage[];
+  /** Never rejects. It pauses for an approval, a question or the page. */
+  call<Input extends $ZodType, Result>(tool: Tool<string, Input, Result>, args: input<Input>): Promise<Outcome<Result>>;
+  call(call: ModelCall): Promise<Outcome>;
+  /** One model call, streamed to the page. */
+  model(request: ModelRequest): Promise<ModelAnswer>;
+  /** Runs a sub-agent: on `input` alone, or without it on this agent's conversation. */
+  agent<Result>(agent: Agent<Result>, input?: string): Promise<Result>;
+  /** Records a JSON value that would differ on a replay, such as the time. */
+  once<Value>(name: string, compute: () => MaybePromise<Value>): Promise<Value>;
+  /** Groups work under a name that the page can show. */
+  step<Value>(name: string, work: () => MaybePromise<Value>): Promise<Value>;
+  /** Says a whole message. */
+  text(text: string): void;
+  /** Sends the page a custom event. */
+  custom(name: string, value: unknown): void;
+  /** Notes a fact that reaches the page only if the adapter's `custom` list has its name. */
+  report(name: string, value: JsonObject): void;
+}

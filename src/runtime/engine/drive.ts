@@ -1,0 +1,69 @@
+import { type Admission, startTurn } from './admission.js';
+import { closingRecords } from './closing.js';
+import type { Agent } from './definitions.js';
+import type { RunSettlement } from './events.js';
+import { type Environment, Execution, pauseOf } from './execution.js';
+import { RunFailure } from './failures.js';
+import { Frame } from './frame.js';
+import { runAgentFunction } from './run-handle.js';
+import { required } from './turn.js';
+import { totalUsage } from './usage.js';
+
+export interface RunPlan {
+  readonly action: Admission['action'];
+  /** Gives the agent for the thread's queued messages. */
+  agentForQueue(): Promise<Agent>;
+  /** The agent for the turn that is open. */
+  readonly agent: Agent;
+  readonly signal: AbortSignal;
+}
+
+/** Takes an admitted run to its ending: the open turn first, then a turn for any messages that are queued. */
+export async function driveRun(environment: Environment, plan: RunPlan): Promise<RunSettlement> {
+  const { writer } = environment;
+  const { thread } = writer.log;
+  let settlement: RunSettlement =
+    plan.action === 'wait'
+      ? ((thread.openTurn && pauseOf(thread.openTurn)) ?? { kind: 'finished' })
+      : await executeTurn(environment, plan.agent, plan.signal);
+
+  while (plan.action !== 'wait' && thread.queued.length > 0 && settlement.kind === 'finished' && !plan.signal.aborted) {
+    const ended = thread.openTurn;
+    try {
+      const agent = await plan.agentForQueue();
+      for (const record of ended ? closingRecords(ended, ended.root, environment.newId) : []) writer.append(record);
+      startTurn(environment, agent);
+      settlement = await executeTurn(environment, agent, plan.signal);
+    } catch (error) {
+      environment.onError(error);
+      settlement = { kind: 'failed', failure: error instanceof RunFailure ? error.code : 'ERR_RUN_FAILED' };
+    }
+  }
+  // The protocol counts a limit that the host imposes as a deliberate stop.
+  const wasCutShort = settlement.kind === 'finished' && thread.openTurn?.limitReached;
+  const wasStopped = settlement.kind === 'paused' && plan.signal.aborted;
+  return endRun(environment, wasCutShort || wasStopped ? { kind: 'cancelled' } : settlement);
+}
+
+/** Stores a run's ending and, unless it is a pause, the close of its turn. */
+export async function endRun(
+  { writer, newId }: Pick<Environment, 'writer' | 'newId'>,
+  ending: RunSettlement,
+): Promise<RunSettlement> {
+  const { openTurn: turn, lastRun } = writer.log.thread;
+  const settlement = { ...ending, usage: totalUsage(required(lastRun).usage) };
+  const closing = turn && ending.kind !== 'paused' ? closingRecords(turn, turn.root, newId) : [];
+  await writer.store(...closing, { type: 'end', settlement });
+  return settlement;
+}
+
+async function executeTurn(environment: Environment, agent: Agent, signal: AbortSignal): Promise<RunSettlement> {
+  if (signal.aborted) return { kind: 'cancelled' };
+  const execution = new Execution(environment);
+  const stop = () => void execution.end({ kind: 'cancelled' });
+  signal.addEventListener('abort', stop);
+  void runAgentFunction(new Frame(execution, execution.turn.root, agent)).then(({ value, failure }) =>
+    execution.end(failure ? { kind: 'failed', failure } : { kind: 'finished', result: value }),
+  );
+  return execution.ended.finally(() => signal.removeEventListener('abort', stop));
+}

@@ -1,0 +1,31 @@
+/** All that a page is told of a failure. A thrown value may hold a key, a path or a provider's reply. */
+export const FAILURE_MESSAGES = {
+  ERR_RUN_FAILED: 'The run failed.',
+  ERR_PROVIDER_UNREACHABLE: 'The model provider could not be reached.',
+  ERR_PROVIDER_KEY_REJECTED: 'The model provider rejected the API key.',
+  ERR_PROVIDER_RATE_LIMIT: "The model provider's rate limit was reached.",
+  ERR_PROVIDER_TIMEOUT: 'The model provider timed out.',
+  ERR_APPROVAL_FAILED: 'The approval could not be checked. Answer it again.',
+  ERR_RUN_DIVERGED: 'The agent no longer takes the steps that this turn recorded. Send a new message.',
+  ERR_RUN_INTERRUPTED: 'The run was interrupted before it ended. Retry to continue it.',
+  ERR_CANCELLED: 'Cancelled.',
+  ERR_CONCURRENT_RUN: 'Another run is using this thread. Wait for it to end, or stop it.',
+  ERR_STORAGE_FULL: 'Storage is full. Delete some threads or free some space, then retry.',
+  ERR_STORAGE_BLOCKED: 'Another tab is blocking storage. Close the other tabs of this app, then retry.',
+  ERR_STORAGE_UNAVAILABLE: 'Storage could not be used. Check that it is allowed and open, then retry.',
+  ERR_THREAD_DAMAGED: 'This thread has a damaged record and cannot be opened. Delete it, or use another thread.',
+  ERR_FORMAT_TOO_NEW: 'A newer release of this app stored this thread. Update or reload the app to open it.',
+} as const;
+
+export type FailureCode = keyof typeof FAILURE_MESSAGES;
+
+/** What a failed `run.model`, `run.agent` or `run.once` throws. It reads the same on a replay, but for its `cause`. */
+export class RunFailure extends Error {
+  override readonly name = 'RunFailure';
+  readonly code: FailureCode;
+
+  constructor(code: FailureCode, options?: ErrorOptions) {
+    super(FAILURE_MESSAGES[code], options);
+    this.code = code;
+  }
+}

@@ -1,0 +1,59 @@
+import type { Agent, Tool } from './definitions.js';
+import type { Execution } from './execution.js';
+import type { Outcome } from './outcomes.js';
+import type { StepMark } from './records.js';
+import { parked } from './scheduling.js';
+import type { Scope } from './turn.js';
+
+const NOTABLE_IDLE_MS = 100;
+
+/** One running agent function: the root agent's, or a sub-agent's. */
+export class Frame {
+  readonly execution: Execution;
+  readonly scope: Scope;
+  readonly agent: Agent;
+  readonly controller = new AbortController();
+  /** The calls that its models have asked for, each with the tool that was on offer under its name. */
+  readonly modelCalls = new Map<string, { readonly tool: Tool | undefined; outcome?: Promise<Outcome> }>();
+  readonly whenClosed = new Promise<undefined>((resolve) => {
+    this.controller.signal.addEventListener('abort', () => resolve(undefined));
+  });
+  readonly #requests = new Map<string, number>();
+  #activeAt = Date.now();
+
+  constructor(execution: Execution, scope: Scope, agent: Agent) {
+    this.execution = execution;
+    this.scope = scope;
+    this.agent = agent;
+    execution.frames.add(this);
+  }
+
+  /** A closed frame parks every call and writes nothing. */
+  get closed(): boolean {
+    return this.controller.signal.aborted;
+  }
+
+  mark(signature: string): StepMark {
+    const nth = this.#requests.get(signature) ?? 0;
+    this.#requests.set(signature, nth + 1);
+    const idleMs = Date.now() - this.#activeAt;
+    return { scope: this.scope.id, nth, idleMs: idleMs > NOTABLE_IDLE_MS ? idleMs : undefined };
+  }
+
+  /** Runs `start` once the journal is consumed, unless the frame has closed by then. */
+  whenLive(start: () => void): void {
+    this.execution.journal.whenLive(() => this.closed || start());
+  }
+
+  live(): Promise<void> {
+    return new Promise((resolve) => this.whenLive(resolve));
+  }
+
+  /** Waits until a step's result is the agent function's to see. */
+  async receive(finished: Promise<void>): Promise<void> {
+    await finished;
+    this.#activeAt = Date.now();
+    this.execution.pauseIfWaiting();
+    if (this.closed) await parked();
+  }
+}

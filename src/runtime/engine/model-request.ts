@@ -1,0 +1,108 @@
+import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { ConversationMessage } from './conversation.js';
+import type { ModelRequest, Tool } from './definitions.js';
+import type { Frame } from './frame.js';
+import type { ModelOutput } from './model-output.js';
+import { buildPrompt, mediaTypesIn } from './prompt.js';
+import { classifyFault, unsupportedFeature } from './provider-faults.js';
+import { nextTask, sleep } from './scheduling.js';
+
+/** A model that never waits must still let tokens out and a stop in. */
+const TIME_SLICE_MS = 8;
+
+export interface ResolvedRequest extends ModelRequest {
+  readonly tools: readonly Tool[];
+  readonly messages: readonly ConversationMessage[];
+}
+
+/** Calls the model until it answers: again after a passing fault, and again without what it says it cannot do. */
+export async function requestModel(frame: Frame, request: ResolvedRequest, output: ModelOutput): Promise<void> {
+  const { instructions, messages, tools, settings, retry: { times = 2, delayMs = 500 } = {} } = request;
+  const model = request.model as LanguageModelV3;
+  const abortSignal = frame.controller.signal;
+  const refused = new Set<string>();
+  const reader = {
+    version: request.model.specificationVersion,
+    supportedUrls: (await model.supportedUrls) ?? {},
+    accepts: (mediaType: string) => !refused.has(mediaType),
+  };
+  const offered = tools.map(({ name, description, parameters }) => ({
+    type: 'function',
+    name,
+    description,
+    inputSchema: parameters,
+  }));
+  let streams = request.stream !== false && request.model.doStream !== undefined;
+
+  for (let retries = 0; !frame.closed; ) {
+    const prompt = buildPrompt(instructions, messages, reader);
+    const options = { ...settings, prompt, abortSignal, ...(offered.length > 0 && { tools: offered }) };
+    try {
+      return await (streams ? stream : generate)(frame, model, options as LanguageModelV3CallOptions, output);
+    } catch (error) {
+      if (output.hasBegun || frame.closed) throw error;
+      const feature = unsupportedFeature(error);
+      const unreadable = feature === undefined ? [] : suspects(feature, mediaTypesIn(prompt));
+      const { code, retryable, retryAfterMs = 0 } = classifyFault(error);
+      if (streams && feature && /stream/i.test(feature)) streams = false;
+      else if (unreadable.length > 0) for (const mediaType of unreadable) refused.add(mediaType);
+      else if (retryable && retries < times) {
+        const waitMs = Math.max(retryAfterMs, Math.round(delayMs * 2 ** retries++ * (0.75 + Math.random() / 2)));
+        const value = { attempt: retries, maxAttempts: times, waitMs, code };
+        frame.execution.writer.announce({ type: 'diagnostic', name: 'agui-local.retry', scope: frame.scope.id, value });
+        await sleep(waitMs, abortSignal);
+      } else throw error;
+    }
+  }
+}
+
+/** The attachments that a refusal names; failing that, all but images; failing that, all. */
+function suspects(feature: string, mediaTypes: string[]): string[] {
+  const named = mediaTypes.filter((type) => feature.includes(type));
+  const notImages = mediaTypes.filter((type) => !type.startsWith('image'));
+  return [named, notImages].find((types) => types.length > 0) ?? mediaTypes;
+}
+
+async function stream(
+  frame: Frame,
+  model: LanguageModelV3,
+  options: LanguageModelV3CallOptions,
+  output: ModelOutput,
+): Promise<void> {
+  const reader = (await model.doStream(options)).stream.getReader();
+  const { signal } = frame.controller;
+  const cancel = () => void reader.cancel().catch(() => {});
+  signal.addEventListener('abort', cancel);
+  try {
+    let yieldAt = 0;
+    while (!signal.aborted) {
+      const { done, value } = await reader.read();
+      if (done || signal.aborted) return;
+      output.take(value);
+      if (value.type.endsWith('delta') && performance.now() >= yieldAt) {
+        await nextTask();
+        yieldAt = performance.now() + TIME_SLICE_MS;
+      }
+    }
+  } finally {
+    signal.removeEventListener('abort', cancel);
+    cancel();
+  }
+}
+
+async function generate(
+  frame: Frame,
+  model: LanguageModelV3,
+  options: LanguageModelV3CallOptions,
+  output: ModelOutput,
+): Promise<void> {
+  const { content, finishReason, usage } = await model.doGenerate(options);
+  if (frame.closed) return;
+  for (const part of content) {
+    if (part.type === 'tool-call') output.take(part);
+    if (part.type !== 'text' && part.type !== 'reasoning') continue;
+    output.take({ type: `${part.type}-delta`, id: '', delta: part.text, providerMetadata: part.providerMetadata });
+    output.take({ type: `${part.type}-end`, id: '' });
+  }
+  output.take({ type: 'finish', finishReason, usage });
+}

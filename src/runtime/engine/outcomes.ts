@@ -1,0 +1,43 @@
+export const TOOL_ERROR_MESSAGES = {
+  'tool-failed': 'The tool failed.',
+  rejected: 'The tool rejected the call.',
+  'unknown-tool': 'There is no tool of that name.',
+  'invalid-arguments': 'The arguments are not valid.',
+  'invalid-output': "The tool's result is not valid.",
+  'approval-denied': 'The call was not approved.',
+  'approval-expired': 'The approval expired before it was given.',
+  cancelled: 'The call was cancelled.',
+  'outcome-unknown': 'The call was interrupted, and may or may not have taken effect.',
+} as const;
+
+export type ToolErrorKind = keyof typeof TOOL_ERROR_MESSAGES;
+
+export interface CallError {
+  readonly kind: ToolErrorKind;
+  readonly message: string;
+  /** The words of the person who denied the call. */
+  readonly reason?: string;
+}
+
+export type Outcome<Value = unknown> =
+  { readonly ok: true; readonly value: Value } | { readonly ok: false; readonly error: CallError };
+
+export function failedCall(kind: ToolErrorKind, message: string = TOOL_ERROR_MESSAGES[kind]): Outcome<never> {
+  return { ok: false, error: { kind, message } };
+}
+
+export function deniedCall(reason: unknown): Outcome<never> {
+  if (typeof reason !== 'string' || !reason) return failedCall('approval-denied');
+  const message = `${TOOL_ERROR_MESSAGES['approval-denied']} Reason: ${reason}`;
+  return { ok: false, error: { kind: 'approval-denied', message, reason } };
+}
+
+/** An outcome as a tool message holds it. */
+export function outcomeText(outcome: Outcome): string {
+  return JSON.stringify(outcome.ok ? (outcome.value ?? null) : { error: outcome.error });
+}
+
+/** Throw it from a tool to fail the call in words meant for the model and the person. Other thrown text is withheld. */
+export class ToolError extends Error {
+  override readonly name = 'ToolError';
+}

@@ -1,0 +1,62 @@
+import { appendToJSONPointer, immutableJSONPatch } from 'immutable-json-patch';
+import { isObject, type JsonObject, sameJson, toJson } from './json.js';
+
+export type PatchOperation =
+  | { readonly op: 'add' | 'replace'; readonly path: string; readonly value: unknown }
+  | { readonly op: 'remove'; readonly path: string };
+
+/** A value given whole, or as RFC 6902 operations on the one before. */
+export type Change = { readonly snapshot: unknown } | { readonly patch: readonly PatchOperation[] };
+
+export function applyChange(value: unknown, change: Change): unknown {
+  return 'patch' in change ? immutableJSONPatch(value, change.patch as PatchOperation[]) : change.snapshot;
+}
+
+/** Undefined if the two are equal as JSON. Branches that they share are skipped unread. */
+export function changeBetween(before: unknown, after: unknown): Change | undefined {
+  const patch: PatchOperation[] = [];
+  diff(before, after, '', patch);
+  if (patch.length === 0) return undefined;
+  return patch[0]?.path === '' ? { snapshot: asStored(after) } : { patch };
+}
+
+const asStored = (value: unknown): unknown => toJson(value) ?? null;
+
+function diff(before: unknown, after: unknown, path: string, patch: PatchOperation[]): void {
+  if (before === after) return;
+  if (Array.isArray(before) && Array.isArray(after)) diffArrays(before, after, path, patch);
+  else if (isObject(before) && isObject(after) && !after.toJSON) diffObjects(before, after, path, patch);
+  else {
+    const value = asStored(after);
+    if (!sameJson(before, value)) patch.push({ op: 'replace', path, value });
+  }
+}
+
+function diffObjects(before: JsonObject, after: JsonObject, path: string, patch: PatchOperation[]): void {
+  for (const key of Object.keys(before)) {
+    if (Object.hasOwn(after, key) && after[key] !== undefined) continue;
+    patch.push({ op: 'remove', path: appendToJSONPointer(path, key) });
+  }
+  for (const [key, value] of Object.entries(after)) {
+    // Patch libraries, stock clients' included, refuse a path through `__proto__`.
+    if (value === undefined || value === before[key] || key === '__proto__') continue;
+    if (Object.hasOwn(before, key)) diff(before[key], value, appendToJSONPointer(path, key), patch);
+    else patch.push({ op: 'add', path: appendToJSONPointer(path, key), value: asStored(value) });
+  }
+}
+
+function diffArrays(before: unknown[], after: unknown[], path: string, patch: PatchOperation[]): void {
+  // Matching the tails first makes an insertion or a removal one operation, wherever it is.
+  let beforeEnd = before.length;
+  let afterEnd = after.length;
+  if (beforeEnd !== afterEnd) {
+    while (beforeEnd > 0 && afterEnd > 0 && sameJson(before[beforeEnd - 1], after[afterEnd - 1])) {
+      beforeEnd--;
+      afterEnd--;
+    }
+  }
+  const shared = Math.min(beforeEnd, afterEnd);
+  for (let i = 0; i < shared; i++) if (before[i] !== after[i]) diff(before[i], after[i], `${path}/${i}`, patch);
+  for (let i = beforeEnd - 1; i >= shared; i--) patch.push({ op: 'remove', path: `${path}/${i}` });
+  for (let i = shared; i < afterEnd; i++) patch.push({ op: 'add', path: `${path}/${i}`, value: asStored(after[i]) });
+}

@@ -1,0 +1,111 @@
+import { parseJSONPointer } from 'immutable-json-patch';
+import { isObject } from './json.js';
+import type { Change, PatchOperation } from './patch.js';
+import type { RedactionRules } from './records.js';
+
+export const REDACTED = '[REDACTED]';
+
+/** Selects values by the name of the field that holds them, at any depth. Prose is not scanned. */
+export interface RedactionPolicy {
+  readonly fields?: readonly string[];
+  /** Tested against field names. */
+  readonly patterns?: readonly RegExp[];
+}
+
+/** Every rule that any agent of a thread has brought to it. */
+export class Redaction {
+  readonly #fields = new Set<string>();
+  readonly #patterns = new Map<string, RegExp>();
+
+  get isActive(): boolean {
+    return this.#fields.size + this.#patterns.size > 0;
+  }
+
+  add({ fields, patterns }: RedactionRules): void {
+    for (const field of fields) this.#fields.add(field);
+    for (const pattern of patterns) this.#patterns.set(String(pattern), new RegExp(...pattern));
+  }
+
+  /** The rules of a policy that are not here yet, if there are any. */
+  missing(policy: RedactionPolicy | undefined): RedactionRules | undefined {
+    const fields = (policy?.fields ?? []).filter((field) => !this.#fields.has(field));
+    const patterns = (policy?.patterns ?? [])
+      // With `g` or `y`, a pattern's test depends on the test before.
+      .map(({ source, flags }) => [source, flags.replace(/[gy]/g, '')] as const)
+      .filter((pattern) => !this.#patterns.has(String(pattern)));
+    return fields.length + patterns.length > 0 ? { fields, patterns } : undefined;
+  }
+
+  /** A copy that also follows `policy`. */
+  with(policy: RedactionPolicy): Redaction {
+    const copy = new Redaction();
+    for (const source of [{ fields: [...this.#fields], patterns: [...this.#patterns.values()] }, policy]) {
+      const rules = copy.missing(source);
+      if (rules) copy.add(rules);
+    }
+    return copy;
+  }
+
+  hides(field: string): boolean {
+    if (this.#fields.has(field)) return true;
+    for (const pattern of this.#patterns.values()) if (pattern.test(field)) return true;
+    return false;
+  }
+
+  value<T>(value: T): T {
+    if (!this.isActive) return value;
+    if (Array.isArray(value)) return value.map((item) => this.value(item)) as T;
+    if (!isObject(value)) return value;
+    const entries = Object.entries(value).map(([key, item]) => [key, this.hides(key) ? REDACTED : this.value(item)]);
+    return Object.fromEntries(entries);
+  }
+
+  /** The change between the two redacted values; undefined if they are the same. */
+  change(change: Change): Change | undefined {
+    if ('snapshot' in change) return { snapshot: this.value(change.snapshot) };
+    if (!this.isActive) return change.patch.length > 0 ? change : undefined;
+    const patch = change.patch.flatMap((operation): PatchOperation | [] => {
+      const path = parseJSONPointer(operation.path);
+      const hiddenAt = path.findIndex((field) => this.hides(field));
+      if (hiddenAt < 0) return 'value' in operation ? { ...operation, value: this.value(operation.value) } : operation;
+      if (hiddenAt < path.length - 1 || operation.op === 'replace') return [];
+      return 'value' in operation ? { ...operation, value: REDACTED } : operation;
+    });
+    return patch.length > 0 ? { patch } : undefined;
+  }
+
+  /** Puts the real values back where a page has returned the placeholder. */
+  restore(sent: unknown, real: unknown): unknown {
+    if (!this.isActive) return sent;
+    if (Array.isArray(sent) && Array.isArray(real)) return this.#restoreItems(sent, real);
+    if (!isObject(sent) || !isObject(real)) return sent;
+    const entries = Object.entries(sent).map(([key, item]) => [
+      key,
+      item === REDACTED && this.hides(key) ? real[key] : this.restore(item, real[key]),
+    ]);
+    return Object.fromEntries(entries);
+  }
+
+  // The page may have moved or removed items, so one that is otherwise unchanged is found by its look, not its index.
+  #restoreItems(sent: unknown[], real: unknown[]): unknown[] {
+    const byLook = new Map<string, number[]>();
+    real.forEach((item, index) => {
+      const look = JSON.stringify(this.value(item));
+      if (!byLook.get(look)?.push(index)) byLook.set(look, [index]);
+    });
+    const matches = sent.map((item) => byLook.get(JSON.stringify(item))?.shift());
+    const matched = new Set(matches);
+    const edited = real.filter((_, index) => !matched.has(index));
+    return sent.map((item, i) => {
+      const match = matches[i];
+      return match === undefined ? this.restore(item, edited.shift()) : real[match];
+    });
+  }
+}
+
+export function mergePolicies(policies: readonly (RedactionPolicy | undefined)[]): RedactionPolicy {
+  return {
+    fields: [...new Set(policies.flatMap((policy) => policy?.fields ?? []))],
+    patterns: [...new Set(policies.flatMap((policy) => policy?.patterns ?? []))],
+  };
+}

@@ -1,0 +1,114 @@
+import { argumentRedactor } from './argument-redactor.js';
+import { replyOutcome } from './closing.js';
+import type { CallSummary, Diagnostic, PartStart, RunEvent, RunSettlement } from './events.js';
+import type { Outcome } from './outcomes.js';
+import type { LogRecord } from './records.js';
+import type { Redaction } from './redaction.js';
+
+/**
+ * The one way from the log to any listener. It picks what may be heard of each record, field by field, and redacts it.
+ * An instance serves one reader, in the log's order.
+ */
+export class EventServer {
+  readonly redaction: Redaction;
+  readonly #abandoned: ReadonlySet<string>;
+  /** A frontend call is announced whole when it is handed over, and never as it streams. */
+  readonly #withheld = new Set<string>();
+  readonly #arguments = new Map<string, (text: string) => string>();
+
+  constructor(redaction: Redaction, abandoned: ReadonlySet<string>) {
+    this.redaction = redaction;
+    this.#abandoned = abandoned;
+  }
+
+  events(record: LogRecord | Diagnostic): RunEvent[] {
+    if ('id' in record && this.#abandoned.has(record.id)) return [];
+    const { redaction } = this;
+    switch (record.type) {
+      case 'delta': {
+        if (this.#withheld.has(record.id)) return [];
+        const text = this.#arguments.get(record.id)?.(record.text) ?? record.text;
+        return text ? [{ type: 'delta', id: record.id, text }] : [];
+      }
+      case 'part-start': {
+        const { route, ...event } = record;
+        if (route === 'frontend') this.#withheld.add(record.id);
+        else if (record.kind === 'call' && redaction.isActive)
+          this.#arguments.set(record.id, argumentRedactor(redaction));
+        return route === 'frontend' ? [] : [event];
+      }
+      case 'part-end':
+        this.#arguments.delete(record.id);
+        return this.#withheld.delete(record.id) ? [] : [record];
+      case 'text': {
+        const { id, scope, text } = record;
+        return wholePart({ type: 'part-start', kind: 'text', id, messageId: id, scope }, text);
+      }
+      case 'call': {
+        const { id, name, scope, direct, frontend } = record;
+        if (!direct || frontend) return [];
+        return this.#wholeCall({ id, name, scope, messageId: direct.messageId, args: direct.input });
+      }
+      case 'end':
+        return (record.settlement.calls ?? []).flatMap((call) => this.#wholeCall(call));
+      case 'reply': {
+        const { id, messageId, scope } = record;
+        return [{ type: 'result', id, messageId, scope, outcome: this.#outcome(replyOutcome(record)), fromPage: true }];
+      }
+      case 'result': {
+        const { hidden, outcome, editedArgs, ...event } = record;
+        return hidden ? [] : [{ ...event, outcome: this.#outcome(outcome), editedArgs: redaction.value(editedArgs) }];
+      }
+      case 'message':
+        return [{ type: 'message', id: record.id, content: record.content }];
+      case 'agent-start': {
+        const { type, id, name, description, callId, scope } = record;
+        return [{ type, id, name, description, callId, scope }];
+      }
+      case 'agent-end':
+        return [{ ...record, value: redaction.value(record.value) }];
+      case 'step-start':
+        return [{ type: 'step-start', id: record.id, name: record.name, scope: record.scope }];
+      case 'turn':
+      case 'step-end':
+        return [record];
+      case 'state': {
+        const change = redaction.change(record.change);
+        return change ? [{ type: 'state', change }] : [];
+      }
+      case 'activity': {
+        const change = redaction.change(record.change);
+        return change ? [{ type: 'activity', id: record.id, name: record.name, scope: record.scope, change }] : [];
+      }
+      case 'custom':
+        return [{ type: 'custom', name: record.name, scope: record.scope, value: redaction.value(record.value) }];
+      case 'diagnostic':
+        return [{ type: 'diagnostic', name: record.name, scope: record.scope, value: redaction.value(record.value) }];
+      default:
+        return [];
+    }
+  }
+
+  settlement(settlement: RunSettlement): RunSettlement {
+    if (!this.redaction.isActive) return settlement;
+    const redactCall = (call: CallSummary) => ({ ...call, args: this.redaction.value(call.args) });
+    return {
+      ...settlement,
+      result: this.redaction.value(settlement.result),
+      interrupts: settlement.interrupts?.map((item) => ({ ...item, call: item.call && redactCall(item.call) })),
+      calls: settlement.calls?.map(redactCall),
+    };
+  }
+
+  #outcome(outcome: Outcome): Outcome {
+    return outcome.ok ? { ok: true, value: this.redaction.value(outcome.value) } : outcome;
+  }
+
+  #wholeCall({ args, ...call }: CallSummary): RunEvent[] {
+    return wholePart({ type: 'part-start', kind: 'call', ...call }, JSON.stringify(this.redaction.value(args)));
+  }
+}
+
+function wholePart(start: PartStart, text: string): RunEvent[] {
+  return [start, { type: 'delta', id: start.id, text }, { type: 'part-end', id: start.id }];
+}

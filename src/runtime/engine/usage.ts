@@ -1,0 +1,53 @@
+import type { LanguageModelV3Usage } from '@ai-sdk/provider';
+import type { TokenUsage } from './events.js';
+import type { LanguageModel } from './language-model.js';
+
+/** Prices of a million tokens, in a currency of your choice, by model id. */
+export type PriceTable = Readonly<
+  Record<string, { readonly input: number; readonly output: number; readonly cachedInput?: number }>
+>;
+
+const COUNTS = [
+  'inputTokens',
+  'outputTokens',
+  'totalTokens',
+  'reasoningTokens',
+  'cachedInputTokens',
+  'cacheWriteInputTokens',
+] as const;
+
+/** An unknown count is left out, never sent as 0. */
+export function usageOf(model: LanguageModel, reported: LanguageModelV3Usage | undefined): TokenUsage | undefined {
+  const { inputTokens: input, outputTokens: output } = reported ?? {};
+  const counts = Object.entries({
+    inputTokens: input?.total,
+    outputTokens: output?.total,
+    totalTokens: (input?.total ?? Number.NaN) + (output?.total ?? Number.NaN),
+    reasoningTokens: output?.reasoning,
+    cachedInputTokens: input?.cacheRead,
+    cacheWriteInputTokens: input?.cacheWrite,
+  }).filter(([, count]) => Number.isSafeInteger(count) && Number(count) >= 0);
+  return counts.length > 0
+    ? { provider: model.provider, model: model.modelId, ...Object.fromEntries(counts) }
+    : undefined;
+}
+
+/** One entry per provider and model. */
+export function totalUsage(steps: readonly TokenUsage[]): TokenUsage[] | undefined {
+  const totals = new Map<string, { -readonly [Key in keyof TokenUsage]: TokenUsage[Key] }>();
+  for (const step of steps) {
+    const key = JSON.stringify([step.provider, step.model]);
+    const total = totals.get(key) ?? { provider: step.provider, model: step.model };
+    totals.set(key, total);
+    for (const name of COUNTS) if (step[name] !== undefined) total[name] = (total[name] ?? 0) + step[name];
+  }
+  return totals.size > 0 ? [...totals.values()] : undefined;
+}
+
+export function costOf(usage: TokenUsage, prices: PriceTable): number | undefined {
+  const price = Object.hasOwn(prices, usage.model) ? prices[usage.model] : undefined;
+  if (!price) return undefined;
+  const { inputTokens = 0, outputTokens = 0, cachedInputTokens: cached = 0 } = usage;
+  const input = (inputTokens - cached) * price.input + cached * (price.cachedInput ?? price.input);
+  return (input + outputTokens * price.output) / 1_000_000;
+}
