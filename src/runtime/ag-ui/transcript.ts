@@ -1,0 +1,118 @@
+import type { ActivityMessage, AssistantMessage, Message, ToolCall, UserMessage } from '@ag-ui/core';
+import { immutableJSONPatch } from 'immutable-json-patch';
+import type { RunEvent } from '../engine/events.js';
+import { type AgUiEvent, compact } from './ag-ui-event.js';
+import { type Disclosure, serializerFor } from './serializer.js';
+
+const EVERY_PAGE = { sentResume: false, hearsPages: true, lacksCall: () => false };
+
+/** The messages that a client would hold had it heard all of these events. They pass through the live serializer. */
+export function transcriptOf(events: readonly RunEvent[], disclosure: Disclosure): Message[] {
+  const serializer = serializerFor({ ...disclosure, custom: {}, threadId: '', runId: '' }, EVERY_PAGE);
+  const transcript = new Transcript();
+  for (const event of events) {
+    if (event.type === 'message') transcript.add({ id: event.id, role: 'user', content: event.content } as UserMessage);
+    else for (const translated of serializer.event(event)) transcript.apply(translated);
+  }
+  return transcript.messages();
+}
+
+/** What a reader of a transcript must also hear as events: the last turn's steps and sub-agents, and what is streaming. */
+export function eventsBehindTranscript(events: readonly RunEvent[]): RunEvent[] {
+  const turn = events.slice(
+    Math.max(
+      0,
+      events.findLastIndex(({ type }) => type === 'turn'),
+    ),
+  );
+  const ended = new Set(turn.flatMap((event) => (event.type === 'part-end' ? event.id : [])));
+  const streamingCalls = new Set<string>();
+  return turn.filter((event) => {
+    if (event.type === 'part-start' && !ended.has(event.id)) {
+      if (event.kind === 'call') streamingCalls.add(event.id);
+      return true;
+    }
+    // A call that starts again loses its arguments, while a message keeps its text.
+    return event.type === 'delta' ? streamingCalls.has(event.id) : /^(agent|step)-/.test(event.type);
+  });
+}
+
+/** Folds only what our serializer writes, so it needs none of a client's tolerance. */
+class Transcript {
+  /** Each group is one message, and then the results that a client places directly behind it. */
+  readonly #groups: Message[][] = [];
+  readonly #byId = new Map<string, Message>();
+  readonly #calls = new Map<string, { readonly call: ToolCall; readonly holder: number }>();
+  readonly #positions = new Map<string, number>();
+
+  messages(): Message[] {
+    return this.#groups.flat();
+  }
+
+  add<Added extends Message>(message: Added): Added {
+    const known = this.#byId.get(message.id);
+    if (known) return known as Added;
+    this.#positions.set(message.id, this.#groups.push([compact(message)]) - 1);
+    this.#byId.set(message.id, message);
+    return message;
+  }
+
+  apply(event: AgUiEvent): void {
+    switch (event.type) {
+      case 'TEXT_MESSAGE_START':
+      case 'REASONING_MESSAGE_START': {
+        const { type: _type, messageId: id, metadata, ...fields } = event;
+        const message = this.add({ id, content: '', ...fields } as AssistantMessage);
+        if (metadata) message.metadata = metadata;
+        return;
+      }
+      case 'TEXT_MESSAGE_CONTENT':
+      case 'REASONING_MESSAGE_CONTENT': {
+        const message = this.#byId.get(event.messageId) as AssistantMessage;
+        message.content = (message.content ?? '') + event.delta;
+        return;
+      }
+      case 'TOOL_CALL_START': {
+        const { toolCallId: id, toolCallName: name, parentMessageId = id, subagentRunId, metadata } = event;
+        const known = this.#calls.get(id)?.call;
+        if (known) known.function.arguments = '';
+        else {
+          const holder = this.add<AssistantMessage>({ id: parentMessageId, role: 'assistant', subagentRunId });
+          const call: ToolCall = { id, type: 'function', function: { name, arguments: '' }, metadata };
+          holder.toolCalls ??= [];
+          holder.toolCalls.push(call);
+          this.#calls.set(id, { call, holder: this.#positions.get(holder.id) ?? 0 });
+        }
+        return;
+      }
+      case 'TOOL_CALL_ARGS': {
+        const known = this.#calls.get(event.toolCallId);
+        if (known) known.call.function.arguments += event.delta;
+        return;
+      }
+      case 'TOOL_CALL_RESULT': {
+        const { messageId: id, toolCallId, content, subagentRunId, metadata } = event;
+        let at = this.#calls.get(toolCallId)?.holder ?? this.#groups.length - 1;
+        while (this.#groups[at + 1]?.[0]?.role === 'activity') at++;
+        const result = compact({ id, role: 'tool', toolCallId, content, subagentRunId, metadata } as const);
+        const known = this.#byId.get(id);
+        if (known) Object.assign(known, result);
+        else {
+          this.#groups[at]?.push(result);
+          this.#byId.set(id, result);
+        }
+        return;
+      }
+      case 'ACTIVITY_SNAPSHOT': {
+        const { messageId: id, activityType, content, subagentRunId } = event;
+        this.add<ActivityMessage>({ id, role: 'activity', activityType, content, subagentRunId }).content = content;
+        return;
+      }
+      case 'ACTIVITY_DELTA': {
+        const message = this.#byId.get(event.messageId) as ActivityMessage;
+        message.content = immutableJSONPatch(message.content, event.patch);
+        return;
+      }
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import type { SessionStore, ThreadKey } from '../../storage/session-store.js';
+import type { ApprovalRequest, ApprovalVerdict } from '../engine/approvals.js';
+import { ThreadLog } from '../engine/thread-log.js';
+import type { ApprovalPort } from './approval-ports.js';
+
+export interface PendingApproval extends ApprovalRequest {
+  /** The call's id. */
+  readonly id: string;
+}
+
+export interface DeferredApproval extends ApprovalPort {
+  /** The calls that wait for a decision. */
+  list(): Promise<PendingApproval[]>;
+  /** The first decision wins: a later one, or one for an unknown id, gets false. It applies at the thread's next resume. */
+  decide(id: string, decision: boolean | ApprovalVerdict): Promise<boolean>;
+}
+
+export interface DeferredApprovalOptions {
+  /** For a process that decides but has no handler. A handler passes its own. */
+  readonly sessions?: SessionStore;
+  readonly namespace?: string;
+}
+
+const REQUEST = 'approval-request:';
+const DECISION = 'approval-decision:';
+
+/** Someone else decides, later. A person's `approved: true` stores a request, and the call stays paused until then. */
+export function deferredApproval(options: DeferredApprovalOptions = {}): DeferredApproval {
+  let { sessions: attached, namespace = '' } = options;
+
+  function sessions(): SessionStore {
+    if (attached) return attached;
+    throw new TypeError('Pass this deferredApproval as `approvals` to a handler that has `threads` and `sessions`.');
+  }
+
+  async function isStillOpen(key: ThreadKey, callId: string): Promise<boolean> {
+    const log = new ThreadLog();
+    try {
+      log.load((await sessions().read(key))?.records ?? []);
+    } catch {
+      // One unreadable thread must not hide the others' requests.
+      return true;
+    }
+    const call = log.thread.openTurn?.calls.get(callId);
+    return call !== undefined && !call.result;
+  }
+
+  return {
+    attach(store, name) {
+      attached = store;
+      namespace = name;
+    },
+
+    async review(request) {
+      const key = { namespace, principal: request.principal, threadId: request.threadId };
+      await sessions().addNote(key, REQUEST + request.call.id, { ...request, id: request.call.id });
+      return ((await sessions().readNote(key, DECISION + request.call.id)) as ApprovalVerdict | undefined) ?? 'defer';
+    },
+
+    async list() {
+      const notes = await sessions().listNotes(namespace, 'approval-');
+      const names = new Set(notes.map(({ name }) => name));
+      const pending: PendingApproval[] = [];
+      for (const { key, name, value } of notes) {
+        const request = value as PendingApproval;
+        if (!name.startsWith(REQUEST) || names.has(DECISION + request.id)) continue;
+        if (await isStillOpen(key, request.id)) pending.push(request);
+        // The person has withdrawn it. Noting that saves reading its thread again.
+        else await sessions().addNote(key, DECISION + request.id, { approved: false });
+      }
+      return pending;
+    },
+
+    async decide(id, decision) {
+      const request = (await sessions().listNotes(namespace, REQUEST + id)).find(({ name }) => name === REQUEST + id);
+      const verdict = typeof decision === 'object' ? decision : { approved: decision };
+      return request !== undefined && sessions().addNote(request.key, DECISION + id, verdict);
+    },
+  };
+}

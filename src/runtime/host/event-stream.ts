@@ -1,0 +1,169 @@
+import type { RunEvent, RunSettlement } from '../engine/events.js';
+import { deferred, nextTask, sleep } from '../engine/scheduling.js';
+import type { RunOpening, RunTranslation, SseFraming } from './ports.js';
+import type { RunObserver } from './watching.js';
+
+export interface StreamOptions {
+  /** How often an idle stream sends a keep-alive. Default: 15,000. */
+  readonly heartbeatMs?: number;
+  /** Past this many events that a caller has not read, its diagnostics are dropped. Content never is. Default: 10,000. */
+  readonly maxUnreadEvents?: number;
+}
+
+/** The first chunks leave at once. After them, events that arrive this close together share a chunk. */
+const EAGER_CHUNKS = 8;
+const GATHER_MS = 4;
+
+const encoder = new TextEncoder();
+
+/** One caller's view of a run, as the body of a response. All the frames that are waiting leave as one chunk. */
+export class EventStream<Event> implements RunObserver {
+  readonly #translate: (opening: RunOpening) => RunTranslation<Event>;
+  readonly #framing: SseFraming<Event>;
+  readonly #options: StreamOptions;
+  readonly #onError: (error: unknown) => void;
+  readonly #left = new AbortController();
+  #opening: RunOpening | undefined;
+  #translation: RunTranslation<Event> | undefined;
+  #unread: RunEvent[] = [];
+  #unreadDiagnostics = 0;
+  #settlement: RunSettlement | undefined;
+  #wake: (() => void) | undefined;
+  #chunks = 0;
+  #lastChunkAt = 0;
+
+  constructor(
+    translate: (opening: RunOpening) => RunTranslation<Event>,
+    framing: SseFraming<Event>,
+    options: StreamOptions,
+    onError: (error: unknown) => void,
+  ) {
+    this.#translate = translate;
+    this.#framing = framing;
+    this.#options = options;
+    this.#onError = onError;
+  }
+
+  /** Aborts when the caller hangs up. */
+  get leave(): AbortSignal {
+    return this.#left.signal;
+  }
+
+  hangUp(): void {
+    this.#unread = [];
+    this.#left.abort();
+    this.#wake?.();
+  }
+
+  open(opening: RunOpening): void {
+    this.#opening = opening;
+    this.#wake?.();
+  }
+
+  event(event: RunEvent): void {
+    this.#unread.push(event);
+    if (event.type === 'diagnostic') this.#unreadDiagnostics++;
+    if (this.#unreadDiagnostics > 0 && this.#unread.length > (this.#options.maxUnreadEvents ?? 10_000)) {
+      // Usually the newest event is the only one to drop, and the queue need not be read again.
+      if (this.#unreadDiagnostics === 1 && event.type === 'diagnostic') this.#unread.pop();
+      else this.#unread = this.#unread.filter(({ type }) => type !== 'diagnostic');
+      this.#unreadDiagnostics = 0;
+    }
+    this.#wake?.();
+  }
+
+  settle(settlement: RunSettlement): void {
+    this.#settlement = settlement;
+    this.#wake?.();
+  }
+
+  response(): Response {
+    const source: UnderlyingDefaultSource<Uint8Array> = {
+      pull: (controller) =>
+        this.#pull(controller).catch((error) => {
+          this.#onError(error);
+          this.hangUp();
+          controller.error(new TypeError('The run could not be written to the stream.'));
+        }),
+      cancel: () => this.hangUp(),
+    };
+    return streamResponse(new ReadableStream(source, { highWaterMark: 0 }), this.#framing.contentType);
+  }
+
+  async #pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+    const { heartbeat } = this.#framing;
+    for (let chunk: Uint8Array | undefined; !chunk?.length; ) {
+      const isIdle = !this.#opening && this.#unread.length === 0 && !this.#settlement && !this.leave.aborted;
+      const timedOut = isIdle && (await this.#waitForEvents());
+      if (!timedOut && !this.#settlement && !this.#opening) await this.#gather();
+      if (this.leave.aborted) return closeQuietly(controller);
+      chunk = timedOut ? encoder.encode(heartbeat) : encodeFrames(this.#framing, this.#takeEvents());
+      if (chunk.length > 0) controller.enqueue(chunk);
+      if (this.#settlement && !timedOut) return controller.close();
+    }
+  }
+
+  /** True if the heartbeat is due first. */
+  async #waitForEvents(): Promise<boolean> {
+    const woken = deferred<boolean>();
+    const timer = setTimeout(woken.resolve, this.#options.heartbeatMs ?? 15_000, true);
+    this.#wake = () => {
+      this.#wake = undefined;
+      woken.resolve(false);
+    };
+    return woken.promise.finally(() => clearTimeout(timer));
+  }
+
+  async #gather(): Promise<void> {
+    const isBurst = ++this.#chunks > EAGER_CHUNKS && performance.now() - this.#lastChunkAt < GATHER_MS;
+    if (!isBurst) await nextTask();
+    else {
+      const settled = new AbortController();
+      this.#wake = () => this.#settlement && settled.abort();
+      await sleep(GATHER_MS, settled.signal);
+    }
+    this.#lastChunkAt = performance.now();
+  }
+
+  #takeEvents(): Event[] {
+    let events: Event[] = [];
+    if (this.#opening) {
+      this.#translation = this.#translate(this.#opening);
+      this.#opening = undefined;
+      events = this.#translation.start?.() ?? [];
+    }
+    const translation = this.#translation;
+    if (!translation) return events;
+    for (const unread of this.#unread) for (const event of translation.event(unread)) events.push(event);
+    this.#unread = [];
+    this.#unreadDiagnostics = 0;
+    return this.#settlement ? events.concat(translation.settle(this.#settlement)) : events;
+  }
+}
+
+export function streamResponse(body: BodyInit, contentType: string): Response {
+  // The last two keep proxies from holding tokens back.
+  const headers = { 'content-type': contentType, 'cache-control': 'no-store, no-transform', 'x-accel-buffering': 'no' };
+  return new Response(body, { headers });
+}
+
+export function encodeFrames<Event>(framing: SseFraming<Event>, events: readonly Event[]): Uint8Array<ArrayBuffer> {
+  const frames = events.map((event) => framing.frame(event));
+  if (frames.every((frame) => typeof frame === 'string'))
+    return encoder.encode(frames.join('')) as Uint8Array<ArrayBuffer>;
+  const parts = frames.map((frame) => (typeof frame === 'string' ? encoder.encode(frame) : frame));
+  const chunk = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  parts.reduce((offset, part) => {
+    chunk.set(part, offset);
+    return offset + part.length;
+  }, 0);
+  return chunk;
+}
+
+function closeQuietly(controller: ReadableStreamDefaultController<Uint8Array>): void {
+  try {
+    controller.close();
+  } catch {
+    // The caller cancelled the stream, which closed it.
+  }
+}

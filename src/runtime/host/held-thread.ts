@@ -1,0 +1,22 @@
+import { EventServer } from '../engine/served-events.js';
+import type { ThreadLog } from '../engine/thread-log.js';
+import type { BoundThread, HeldThread } from './ports.js';
+
+export function heldThread(log: ThreadLog, bound: BoundThread, isKept: boolean): HeldThread {
+  const { thread, redaction } = log;
+  const turn = thread.openTurn;
+  const pause = { kind: 'paused', interrupts: turn?.openInterrupts() } as const;
+  return {
+    thread: bound,
+    isKept,
+    get state() {
+      return redaction.value(thread.state);
+    },
+    interrupts: new EventServer(redaction, thread.abandoned).settlement(pause).interrupts ?? [],
+    pendingCallIds: turn?.pendingCalls().flatMap((call) => (call.handedOver ? call.id : [])) ?? [],
+    lastMessageId: thread.lastMessageId,
+    hasMessage: (id) => log.messageIds.has(id),
+    hasCall: (id) => thread.callIds.has(id) || Boolean(turn?.calls.has(id)),
+    restoreState: (sent) => redaction.restore(sent, thread.state),
+  };
+}

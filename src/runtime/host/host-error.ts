@@ -1,0 +1,85 @@
+import { FAILURE_MESSAGES, type FailureCode, RunFailure } from '../engine/failures.js';
+import { WIRE_VERSION } from '../wire.js';
+
+const STATUS = {
+  ERR_STATE_REFUSED: 400,
+  ERR_CONTEXT_REFUSED: 400,
+  ERR_TOOL_NOT_ALLOWED: 400,
+  ERR_STATE_NOT_CARRIED: 400,
+  ERR_CONTEXT_NOT_CARRIED: 400,
+  ERR_INSTRUCTIONS_NOT_CARRIED: 400,
+  ERR_UNKNOWN_TOOL_CALL: 400,
+  ERR_VERSION_MISMATCH: 400,
+  ERR_UNAUTHENTICATED: 401,
+  ERR_ORIGIN_NOT_ALLOWED: 403,
+  ERR_THREAD_NOT_FOUND: 404,
+  ERR_METHOD_NOT_ALLOWED: 405,
+  ERR_CONCURRENT_RUN: 409,
+  ERR_NO_PENDING_ASK: 409,
+  ERR_BODY_TOO_LARGE: 413,
+  ERR_UNSUPPORTED_MEDIA_TYPE: 415,
+  ERR_HOST_NOT_ALLOWED: 421,
+  ERR_INVALID_RUN_INPUT: 422,
+  ERR_NO_USER_TURN: 422,
+  ERR_INTERNAL: 500,
+  ERR_THREAD_DAMAGED: 500,
+  ERR_FORMAT_TOO_NEW: 500,
+  ERR_STORAGE_BLOCKED: 503,
+  ERR_STORAGE_UNAVAILABLE: 503,
+  ERR_STORAGE_FULL: 507,
+} as const;
+
+export type HostErrorCode = keyof typeof STATUS;
+
+const HEADERS: Partial<Record<HostErrorCode, Record<string, string>>> = {
+  ERR_UNAUTHENTICATED: { 'www-authenticate': 'Bearer' },
+  ERR_METHOD_NOT_ALLOWED: { allow: 'POST' },
+};
+
+/** A refusal. Its message goes to the caller, so it names a field and never echoes a value. */
+export class HostError extends Error {
+  override readonly name = 'HostError';
+  readonly code: HostErrorCode;
+
+  constructor(code: HostErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+
+  get status(): number {
+    return STATUS[this.code];
+  }
+
+  /** The code under which a run that has already begun reports this. */
+  get failure(): FailureCode {
+    return this.code in FAILURE_MESSAGES ? (this.code as FailureCode) : 'ERR_RUN_FAILED';
+  }
+
+  toResponse(): Response {
+    return Response.json(
+      { error: this.message, code: this.code },
+      { status: this.status, headers: HEADERS[this.code] },
+    );
+  }
+
+  static from(error: unknown): HostError {
+    if (error instanceof HostError) return error;
+    if (error instanceof RunFailure && error.code in STATUS)
+      return new HostError(error.code as HostErrorCode, error.message);
+    return new HostError('ERR_INTERNAL', 'The host failed.');
+  }
+}
+
+export function invalidInput(field: string, rule: string): HostError {
+  return new HostError('ERR_INVALID_RUN_INPUT', `${field} ${rule}.`);
+}
+
+export function assertId(field: string, id: unknown): void {
+  if (typeof id === 'string' && /^[A-Za-z0-9._:-]{1,128}$/.test(id)) return;
+  throw invalidInput(field, 'must be 1 to 128 of letters, digits and ._:-');
+}
+
+export function assertWireVersion(version: unknown): void {
+  if (version === WIRE_VERSION) return;
+  throw new HostError('ERR_VERSION_MISMATCH', 'The page and the agent come from different releases. Reload the page.');
+}

@@ -1,0 +1,49 @@
+import type { SessionStore } from '../../storage/session-store.js';
+import type { Agent, MaybePromise } from '../engine/definitions.js';
+import type { PriceTable } from '../engine/usage.js';
+import type { ApprovalPort } from './approval-ports.js';
+import type { BoundThread } from './ports.js';
+
+export interface AgentRequest {
+  readonly thread: BoundThread;
+  /** The shared state and the accepted context at the start of the turn. They are the same when the turn resumes. */
+  readonly accepted: { readonly state: unknown; readonly context: unknown };
+}
+
+export type AgentFactory = (request: AgentRequest) => MaybePromise<Agent>;
+
+export interface HostOptions {
+  readonly agent: Agent | AgentFactory;
+  readonly sessions?: SessionStore | undefined;
+  /** Keeps apps that share a store apart. */
+  readonly namespace?: string | undefined;
+  /** Default: `ownerApproval()`. */
+  readonly approvals?: ApprovalPort | undefined;
+  /** By default an interrupt never expires. */
+  readonly interrupts?: { readonly ttlMs?: number } | undefined;
+  /** Turns on the `agui-local.cost` event. */
+  readonly prices?: PriceTable | undefined;
+  /** Gets the real error behind every failure that a page hears of in fixed words. Default: `console.error`. */
+  readonly onError?: ((error: unknown) => void) | undefined;
+  /** For tests. The ids must be unique. */
+  readonly newId?: ((kind: string) => string) | undefined;
+  /** For tests. */
+  readonly now?: (() => number) | undefined;
+}
+
+export function randomId(kind: string): string {
+  const [high = 0n, low = 0n] = crypto.getRandomValues(new BigUint64Array(2));
+  return `${kind}_${high.toString(36)}${low.toString(36)}`;
+}
+
+/** A reporter that throws must not take a run down with it. */
+export function errorReporter({ onError }: Pick<HostOptions, 'onError'>): (error: unknown) => void {
+  return (error) => {
+    try {
+      if (onError) onError(error);
+      else console.error('[agui-local]', error);
+    } catch (reporterError) {
+      console.error('[agui-local] onError threw', reporterError);
+    }
+  };
+}
