@@ -1,0 +1,56 @@
+import { isObject, isString, type JsonObject } from './json.js';
+import { reject } from './protocol-error.js';
+
+/** Returns the value less any unknown material, or undefined if all of it is unknown. Throws if it is malformed. */
+export type Check = (value: unknown, path: string) => unknown;
+
+const malformed = (path: string): never => reject(`${path} is missing or invalid`);
+
+export const is =
+  (test: (value: unknown) => boolean): Check =>
+  (value, path) =>
+    test(value) ? value : malformed(path);
+
+export const string = is(isString);
+
+export const oneOf = (...values: unknown[]): Check => is((value) => values.includes(value));
+
+export const list =
+  (item: Check, minimum = 0): Check =>
+  (value, path) =>
+    Array.isArray(value) && value.length >= minimum
+      ? value.map((entry, index) => item(entry, `${path}[${index}]`)).filter((entry) => entry !== undefined)
+      : malformed(path);
+
+/**
+ * An object with the fields in `names`, which are strings unless `checks` says otherwise. A name ending in `?` is
+ * optional. One ending in `~` is optional too, and null is forgiven there because older servers send it.
+ */
+export function fields(names: string, checks: Record<string, Check> = {}): Check {
+  const rules = Array.from(names.matchAll(/(\w+)(\S?)/g), ([, name = '', mark]) => ({
+    name,
+    mark,
+    check: checks[name] ?? string,
+  }));
+  return (value, path) => {
+    if (!isObject(value)) return malformed(path);
+    const known: JsonObject = {};
+    for (const { name, mark, check } of rules) {
+      const given = value[name];
+      if (given === undefined ? mark : given === null && mark === '~') continue;
+      const checked = check(given, `${path}.${name}`);
+      if (checked !== undefined) known[name] = checked;
+      else if (!mark) return undefined;
+    }
+    return known;
+  };
+}
+
+/** One of several objects, told apart by the field `tag`. A tag from a later version is unknown, not malformed. */
+export const union =
+  (tag: string, members: Record<string, Check>): Check =>
+  (value, path) => {
+    const name = isObject(value) && value[tag];
+    if (!isString(name)) return malformed(`${path}.${tag}`);
+    return Object.hasOwn(members, name) ? members[name]?.(value, path) : undefined;
+  };

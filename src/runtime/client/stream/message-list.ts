@@ -1,0 +1,94 @@
+import type { AssistantMessage, Message, ToolCall, ToolMessage } from '@ag-ui/core';
+
+/** A place in the list. It stays the same while its message is replaced, so the indexes can point at it. */
+export interface Slot {
+  message: Message;
+}
+
+const NO_CALLS: readonly ToolCall[] = [];
+
+export const callsOf = (message: Message): readonly ToolCall[] => (message as AssistantMessage).toolCalls ?? NO_CALLS;
+
+export const answers = (message: Message, callId: string): boolean =>
+  message.role === 'tool' && message.toolCallId === callId;
+
+/** A thread's messages, indexed so that a change costs the same however many there are. */
+export class MessageList {
+  toolRevision = 0;
+  /** The first message with each id. */
+  readonly byId = new Map<string, Slot>();
+  /** The first message that holds each tool call. */
+  readonly byCallId = new Map<string, Slot>();
+  #slots: Slot[] = [];
+  #lastRead: readonly Message[] = [];
+  #changed = false;
+
+  read(): readonly Message[] {
+    if (this.#changed) {
+      const last = this.#lastRead;
+      const next = this.peek();
+      if (next.length !== last.length || next.some((message, i) => message !== last[i])) this.#lastRead = next;
+      this.#changed = false;
+    }
+    return this.#lastRead;
+  }
+
+  peek(): Message[] {
+    return this.#slots.map((slot) => slot.message);
+  }
+
+  reset(messages: readonly Message[]): void {
+    this.byId.clear();
+    this.byCallId.clear();
+    this.#slots = [];
+    this.#changed = true;
+    this.toolRevision++;
+    for (const message of messages) this.add(message);
+  }
+
+  add(message: Message, at = this.#slots.length): Slot {
+    const slot = { message };
+    this.#slots.splice(at, 0, slot);
+    this.#changed = true;
+    if (message.role === 'tool' || callsOf(message).length > 0) this.toolRevision++;
+    if (!this.byId.has(message.id)) this.byId.set(message.id, slot);
+    else if (at < this.#slots.length - 1) this.reset(this.peek());
+    for (const { id } of callsOf(message)) if (!this.byCallId.has(id)) this.byCallId.set(id, slot);
+    return slot;
+  }
+
+  /** The new message has the id of the old. */
+  replace(slot: Slot, message: Message): void {
+    const old = slot.message;
+    if (message === old) return;
+    slot.message = message;
+    this.#changed = true;
+    if (old.role === 'tool' || callsOf(old) !== callsOf(message)) this.toolRevision++;
+    if (callsOf(message).length < callsOf(old).length) this.reset(this.peek());
+  }
+
+  /** The result that an earlier event gave under the same ids. */
+  findResult({ id, toolCallId }: ToolMessage): Slot | undefined {
+    if (!this.byId.has(id)) return undefined;
+    return this.#slots.findLast(({ message }) => message.id === id && answers(message, toolCallId));
+  }
+
+  /** Puts a result behind the newest message whose call it is and has no answer, or else the newest with that call. */
+  addResult(result: ToolMessage): void {
+    const slots = this.#slots;
+    let holder: number | undefined;
+    let answered = false;
+    for (let i = this.byCallId.has(result.toolCallId) ? slots.length : 0; i-- > 0; ) {
+      const { message } = slots[i] as Slot;
+      if (answers(message, result.toolCallId)) answered = true;
+      else if (callsOf(message).some(({ id }) => id === result.toolCallId)) {
+        if (!answered || holder === undefined) holder = i;
+        if (!answered) break;
+        answered = false;
+      }
+    }
+    let at = holder === undefined ? slots.length : holder + 1;
+    while (slots[at]?.message.role === 'tool' || slots[at]?.message.role === 'activity') at++;
+    this.add(result, at);
+  }
+}

@@ -1,0 +1,186 @@
+import type { Message, ToolCall, ToolMessage } from '@ag-ui/core';
+import { defined, isString } from './json.js';
+import { mergeSnapshot } from './merge-snapshot.js';
+import { callsOf, MessageList } from './message-list.js';
+import { PatchedValue } from './patched-value.js';
+import type { CommonFields, EventOf, StreamEvent } from './stream-event.js';
+
+type Metadata = Pick<CommonFields, 'metadata'>;
+
+const withMetadata = <T extends Metadata>(target: T, { metadata }: Metadata): T =>
+  metadata ? { ...target, metadata: { ...target.metadata, ...metadata } } : target;
+
+/**
+ * The messages and state that a thread's events add up to, by the rules of `@ag-ui/client`.
+ * What the getters return is never changed afterwards, and whatever an event leaves alone keeps its identity.
+ */
+export class Transcript {
+  readonly #list = new MessageList();
+  #state: PatchedValue;
+  /** Known calls that were started again. Their next arguments replace the old ones. */
+  readonly #restarted = new Set<string>();
+  /** What an empty snapshot has just removed, since the full one may follow. */
+  #cleared: readonly Message[] = [];
+
+  constructor(messages: readonly Message[] = [], state: unknown = {}) {
+    this.#list.reset(messages);
+    this.#state = new PatchedValue(state);
+  }
+
+  get messages(): readonly Message[] {
+    return this.#list.read();
+  }
+
+  get state(): unknown {
+    return this.#state.read();
+  }
+
+  set state(value: unknown) {
+    this.#state = new PatchedValue(value);
+  }
+
+  /** Goes up whenever a tool call or a tool message may have been added, changed or removed. */
+  get toolRevision(): number {
+    return this.#list.toolRevision;
+  }
+
+  setMessages(messages: readonly Message[]): void {
+    this.#list.reset(messages);
+  }
+
+  append(message: Message): void {
+    this.#list.add(message);
+  }
+
+  /** If the event holds a patch that cannot apply, says why and leaves the patched value as it was. */
+  apply(event: StreamEvent): string | undefined {
+    const list = this.#list;
+    switch (event.type) {
+      case 'RUN_STARTED':
+        for (const message of event.input?.messages ?? []) if (!list.byId.has(message.id)) list.add(message);
+        break;
+      case 'TEXT_MESSAGE_START':
+      case 'REASONING_MESSAGE_START': {
+        const { messageId: id, role = 'assistant', name, subagentRunId } = event as EventOf<'TEXT_MESSAGE_START'>;
+        if (!list.byId.has(id)) list.add(defined({ id, role, content: '', name, subagentRunId }));
+        this.#editMessage(id, event);
+        break;
+      }
+      case 'TEXT_MESSAGE_CONTENT':
+      case 'REASONING_MESSAGE_CONTENT':
+        this.#editMessage(event.messageId, event, (message) => ({
+          ...message,
+          content: (isString(message.content) ? message.content : '') + event.delta,
+        }));
+        break;
+      case 'TEXT_MESSAGE_END':
+      case 'REASONING_MESSAGE_END':
+        this.#editMessage(event.messageId, event);
+        break;
+      case 'TOOL_CALL_START':
+        this.#startCall(event);
+        break;
+      case 'TOOL_CALL_ARGS': {
+        const restarted = this.#restarted.delete(event.toolCallId);
+        this.#editCall(event.toolCallId, event, (call) => ({
+          ...call,
+          function: { ...call.function, arguments: (restarted ? '' : call.function.arguments) + event.delta },
+        }));
+        break;
+      }
+      case 'TOOL_CALL_END':
+        this.#restarted.delete(event.toolCallId);
+        this.#editCall(event.toolCallId, event);
+        break;
+      case 'TOOL_CALL_RESULT': {
+        const { messageId: id, toolCallId, content, subagentRunId } = event;
+        const result: ToolMessage = { id, role: 'tool', toolCallId, content, subagentRunId };
+        const slot = list.findResult(result);
+        const merged = withMetadata(defined({ ...slot?.message, ...result }), event);
+        if (slot) list.replace(slot, merged);
+        else list.addResult(merged);
+        break;
+      }
+      case 'REASONING_ENCRYPTED_VALUE': {
+        const encrypt = <T>(target: T) => ({ ...target, encryptedValue: event.encryptedValue });
+        if (event.subtype === 'message') this.#editMessage(event.entityId, {}, encrypt);
+        else this.#editCall(event.entityId, {}, encrypt);
+        break;
+      }
+      case 'MESSAGES_SNAPSHOT': {
+        const held = list.peek();
+        list.reset(mergeSnapshot(held, event, this.#cleared));
+        this.#cleared = event.messages.length > 0 ? [] : held;
+        break;
+      }
+      case 'ACTIVITY_SNAPSHOT':
+        this.#setActivity(event);
+        break;
+      case 'ACTIVITY_DELTA':
+        return this.#patchActivity(event);
+      case 'STATE_SNAPSHOT':
+        this.state = event.snapshot;
+        break;
+      case 'STATE_DELTA':
+        return this.#state.patch(event.delta);
+    }
+    return undefined;
+  }
+
+  #editMessage(id: string, event: Metadata, edit?: (message: Message) => object): void {
+    const slot = this.#list.byId.get(id);
+    if (!slot || slot.message.role === 'activity') return;
+    this.#list.replace(slot, withMetadata((edit?.(slot.message) ?? slot.message) as Message, event));
+  }
+
+  #editCall(id: string, event: Metadata, edit?: (call: ToolCall) => ToolCall): void {
+    const slot = this.#list.byCallId.get(id);
+    if (!slot || !(edit || event.metadata)) return;
+    const calls = callsOf(slot.message);
+    const at = calls.findIndex((call) => call.id === id);
+    const call = calls[at] as ToolCall;
+    const toolCalls = calls.with(at, withMetadata(edit?.(call) ?? call, event));
+    this.#list.replace(slot, { ...slot.message, toolCalls } as Message);
+  }
+
+  #startCall(event: EventOf<'TOOL_CALL_START'>): void {
+    const { toolCallId: id, toolCallName: name, parentMessageId, subagentRunId } = event;
+    const list = this.#list;
+    if (list.byCallId.has(id)) {
+      this.#restarted.add(id);
+      this.#editCall(id, event, (call) => ({ ...call, function: { ...call.function, name } }));
+      return;
+    }
+    const call = withMetadata<ToolCall>({ id, type: 'function', function: { name, arguments: '' } }, event);
+    const parent = parentMessageId ? list.byId.get(parentMessageId) : undefined;
+    if (parent?.message.role === 'assistant') {
+      list.replace(parent, { ...parent.message, toolCalls: [...callsOf(parent.message), call] });
+      list.byCallId.set(id, parent);
+    } else {
+      const messageId = (!parent && parentMessageId) || id;
+      const owner = list.byId.has(messageId) ? undefined : subagentRunId;
+      list.add(defined({ id: messageId, role: 'assistant', toolCalls: [call], subagentRunId: owner }));
+    }
+  }
+
+  #setActivity(event: EventOf<'ACTIVITY_SNAPSHOT'>): void {
+    const { messageId: id, activityType, content, subagentRunId, replace = true } = event;
+    const slot = this.#list.byId.get(id);
+    const old = slot?.message.role === 'activity' ? slot.message : undefined;
+    const fresh = defined({ ...old, id, role: 'activity' as const, activityType, content, subagentRunId });
+    const next = replace || !slot ? fresh : old;
+    if (!next) return;
+    if (slot) this.#list.replace(slot, withMetadata(next, event));
+    else this.#list.add(withMetadata(next, event));
+  }
+
+  #patchActivity(event: EventOf<'ACTIVITY_DELTA'>): string | undefined {
+    const slot = this.#list.byId.get(event.messageId);
+    if (slot?.message.role !== 'activity') return undefined;
+    const content = new PatchedValue(slot.message.content);
+    const failure = content.patch(event.patch);
+    const patched = { ...slot.message, activityType: event.activityType, content: content.read() } as Message;
+    this.#list.replace(slot, withMetadata(failure ? slot.message : patched, event));
+    return failure;
+  }
+}
