@@ -19,8 +19,6 @@ export class Transcript {
   #state: PatchedValue;
   /** Known calls that were started again. Their next arguments replace the old ones. */
   readonly #restarted = new Set<string>();
-  /** What an empty snapshot has just removed, since the full one may follow. */
-  #cleared: readonly Message[] = [];
 
   constructor(messages: readonly Message[] = [], state: unknown = {}) {
     this.#list.reset(messages);
@@ -107,12 +105,9 @@ export class Transcript {
         else this.#editCall(event.entityId, {}, encrypt);
         break;
       }
-      case 'MESSAGES_SNAPSHOT': {
-        const held = list.peek();
-        list.reset(mergeSnapshot(held, event, this.#cleared));
-        this.#cleared = event.messages.length > 0 ? [] : held;
+      case 'MESSAGES_SNAPSHOT':
+        list.reset(mergeSnapshot(list.peek(), event));
         break;
-      }
       case 'ACTIVITY_SNAPSHOT':
         this.#setActivity(event);
         break;

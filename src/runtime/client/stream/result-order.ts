@@ -1,0 +1,61 @@
+import type { Message } from '@ag-ui/core';
+import { callsOf } from './message-list.js';
+
+/** Reasoning and activity may sit between a call and its result. */
+export const isAside = (message: Message | undefined) => message?.role === 'reasoning' || message?.role === 'activity';
+
+/** Moves each tool result that is parted from its call back behind it, which is where model providers want it. */
+export function keepResultsWithCalls(messages: readonly Message[]): Message[] {
+  /** For each call id, the positions of the messages that hold it; an answered one is struck out with Infinity. */
+  const holders = new Map<string, number[]>();
+  const late: [at: number, callId: string][] = [];
+  const early: typeof late = [];
+  let speaker = -1;
+  messages.forEach((message, at) => {
+    if (message.role === 'tool') {
+      const positions = holders.get(message.toolCallId);
+      const own = positions?.lastIndexOf(speaker) ?? -1;
+      if (positions && own >= 0) positions[own] = Infinity;
+      else (positions ? late : early).push([at, message.toolCallId]);
+    } else if (!isAside(message)) {
+      speaker = at;
+      for (const { id } of callsOf(message)) listIn(holders, id).push(at);
+    }
+  });
+
+  const owed = new Map<number, number[]>();
+  const moved = new Set<number>();
+  for (const [at, callId] of [...late.reverse(), ...early]) {
+    const positions = listIn(holders, callId);
+    // A result that lies before its call moves only if there is no doubt which call that is.
+    const own = positions.findLastIndex((holder) => holder < (positions.length === 1 ? Infinity : at));
+    if (own < 0) continue;
+    listIn(owed, positions[own]).push(at);
+    positions[own] = Infinity;
+    moved.add(at);
+  }
+
+  const ordered: Message[] = [];
+  let due: number[] = [];
+  const settle = () => {
+    // Reasoning that leads up to the next message stays next to it.
+    let to = ordered.length;
+    for (let i = to - 1; isAside(ordered[i]); i--) if (ordered[i]?.role === 'reasoning') to = i;
+    ordered.splice(to, 0, ...due.sort((a, b) => a - b).map((at) => messages[at] as Message));
+  };
+  messages.forEach((message, at) => {
+    if (message.role !== 'tool' && !isAside(message)) {
+      settle();
+      due = owed.get(at) ?? [];
+    }
+    if (!moved.has(at)) ordered.push(message);
+  });
+  settle();
+  return ordered;
+}
+
+function listIn<Key>(lists: Map<Key, number[]>, key: Key): number[] {
+  const list = lists.get(key) ?? [];
+  lists.set(key, list);
+  return list;
+}
