@@ -1,0 +1,56 @@
+import { WIRE_VERSION } from '../wire.js';
+import { KeepAlive } from './keep-alive.js';
+import { localHost, type ServeAgentOptions } from './local-host.js';
+import { type Greeting, HELLO, isAgentUrl, PING } from './worker-channel.js';
+import { type WorkerFetchEvent, type WorkerMessageEvent, type WorkerScope, workerScope } from './worker-scope.js';
+
+export interface AgentListeners {
+  /** Answers the agent's path, and leaves every other request to later listeners. Add it before them. */
+  readonly onFetch: (event: WorkerFetchEvent) => void;
+  /** Answers `startAgentWorker`, and ignores every other message. */
+  readonly onMessage: (event: WorkerMessageEvent) => void;
+}
+
+/**
+ * The agent as two listeners, for an app that has a Service Worker of its own. It never calls `skipWaiting`.
+ *
+ * @example
+ * const { onFetch, onMessage } = agentListeners({ agent });
+ * self.addEventListener('fetch', onFetch);
+ * self.addEventListener('message', onMessage);
+ */
+export function agentListeners(options: ServeAgentOptions): AgentListeners {
+  const worker = workerScope();
+  if (!worker) throw new TypeError('agentListeners() needs a Service Worker. Anywhere else, use streamHandler().');
+  return listenersFor(worker, options, { isShared: true });
+}
+
+export function listenersFor(
+  worker: WorkerScope,
+  options: ServeAgentOptions,
+  { isShared }: { isShared: boolean },
+): AgentListeners {
+  const host = localHost(options, worker.registration.scope);
+  const keepAlive = new KeepAlive(worker);
+
+  async function answerHello({ ports }: WorkerMessageEvent): Promise<void> {
+    // A first visit and a Shift-reload leave the page uncontrolled. Only the active worker may claim it.
+    await worker.clients.claim().catch(() => {});
+    const isPrecached = worker.agUiLocalPrecached;
+    ports[0]?.postMessage({ version: WIRE_VERSION, urls: host.urls, isShared, isPrecached } satisfies Greeting);
+  }
+
+  return {
+    onFetch(event) {
+      if (!isAgentUrl(host, event.request.url)) return;
+      const response = host.handler(event.request);
+      event.respondWith(response);
+      event.stopImmediatePropagation();
+      keepAlive.hold(event, response.then(host.handler.idle));
+    },
+    onMessage(event) {
+      if (event.data === HELLO) event.waitUntil(answerHello(event));
+      if (event.data === PING) keepAlive.renew(event);
+    },
+  };
+}
