@@ -14,5 +14,8 @@ export function deepEqual(a: unknown, b: unknown): boolean {
 }
 
 /** The protocol wants an absent field left out, not set to `undefined`. */
-export const defined = <T extends object>(fields: T): T =>
-  Object.fromEntries(Object.entries(fields).filter((entry) => entry[1] !== undefined)) as T;
+export function defined<T extends object>(fields: T): T {
+  const kept = {} as T;
+  for (const key in fields) if (fields[key] !== undefined) kept[key] = fields[key];
+  return kept;
+}

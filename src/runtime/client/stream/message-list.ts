@@ -1,7 +1,7 @@
 import type { AssistantMessage, Message, ToolCall, ToolMessage } from '@ag-ui/core';
 
 /** A place in the list. It stays the same while its message is replaced, so the indexes can point at it. */
-export interface Slot {
+interface Slot {
   message: Message;
 }
 
@@ -9,8 +9,7 @@ const NO_CALLS: readonly ToolCall[] = [];
 
 export const callsOf = (message: Message): readonly ToolCall[] => (message as AssistantMessage).toolCalls ?? NO_CALLS;
 
-export const answers = (message: Message, callId: string): boolean =>
-  message.role === 'tool' && message.toolCallId === callId;
+const answers = (message: Message, callId: string): boolean => message.role === 'tool' && message.toolCallId === callId;
 
 /** A thread's messages, indexed so that a change costs the same however many there are. */
 export class MessageList {
@@ -69,8 +68,9 @@ export class MessageList {
 
   /** The result that an earlier event gave under the same ids. */
   findResult({ id, toolCallId }: ToolMessage): Slot | undefined {
-    if (!this.byId.has(id)) return undefined;
-    return this.#slots.findLast(({ message }) => message.id === id && answers(message, toolCallId));
+    const isSame = ({ message }: Slot) => message.id === id && answers(message, toolCallId);
+    const first = this.byId.get(id);
+    return !first || isSame(first) ? first : this.#slots.find(isSame);
   }
 
   /** Puts a result behind the newest message whose call it is and has no answer, or else the newest with that call. */

@@ -1,0 +1,94 @@
+import { EventType } from '@ag-ui/core';
+import { describe, expect, test } from 'vitest';
+import { bothHear, FINISHED, STARTED } from './clients.js';
+import { randomStream } from './random-streams.js';
+import { randomValues } from './random-values.js';
+
+/** Set STREAM_SEEDS to search for longer. */
+const seeds = Array.from({ length: Number(process.env.STREAM_SEEDS ?? 150) }, (_, seed) => seed);
+
+/** Returns the share of the streams that were rejected. */
+async function expectAgreement(streams) {
+  let rejections = 0;
+  for (const events of streams) {
+    const { ours, reference } = await bothHear(events);
+    expect(ours, JSON.stringify(events)).toStrictEqual(reference);
+    if (ours.rejected) rejections++;
+  }
+  return rejections / streams.length;
+}
+
+/** The way to every value inside `value`. */
+const pathsIn = (value) =>
+  Object.entries(value).flatMap(([key, inner]) => [
+    [key],
+    ...(inner && typeof inner === 'object' ? pathsIn(inner).map((path) => [key, ...path]) : []),
+  ]);
+
+function withValueAt(event, path, value) {
+  const copy = structuredClone(event);
+  path.slice(0, -1).reduce((inner, key) => inner[key], copy)[path.at(-1)] = value;
+  return copy;
+}
+
+/** The least that must come first for the event to be in order. */
+function openerOf({ type, messageId, toolCallId, stepName, subagentRunId }) {
+  const [, kind, phase] = /^(?!RUN)(.*)_(CONTENT|ARGS|END|FINISHED|ERROR)$/.exec(type) ?? [];
+  if (!kind) return [];
+  const start = phase === 'FINISHED' || phase === 'ERROR' ? 'STARTED' : 'START';
+  const role = kind === 'REASONING_MESSAGE' ? 'reasoning' : undefined;
+  return [
+    { type: `${kind}_${start}`, messageId, toolCallId, stepName, subagentRunId, role, name: 'n', toolCallName: 'n' },
+  ];
+}
+
+describe('our client and @ag-ui/client', () => {
+  test('end valid streams with the same messages and state', async () => {
+    const streams = seeds.map(randomStream);
+    expect(new Set(streams.flat().map(({ type }) => type))).toEqual(new Set(Object.values(EventType)));
+    expect(await expectAgreement(streams)).toBe(0);
+  });
+
+  test('agree on streams with an event lost, repeated, moved or given to another agent', async () => {
+    const streams = seeds.map((seed) => {
+      const { below, pick } = randomValues(-seed);
+      const events = randomStream(seed);
+      const at = below(events.length);
+      pick([
+        () => events.splice(at, 1),
+        () => events.splice(at, 0, events[at]),
+        () => events.splice(below(events.length), 0, ...events.splice(at, 1)),
+        () => Object.assign(events[at], { subagentRunId: pick([undefined, 'a', 'b']) }),
+      ])();
+      return events;
+    });
+    const rejected = await expectAgreement(streams);
+    expect(rejected).toBeGreaterThan(0.2);
+    expect(rejected).toBeLessThan(0.8);
+  });
+
+  test('agree on every field when it is missing, null or of another kind', async () => {
+    const { pick } = randomValues(seeds.length);
+    const places = new Map();
+    for (const event of seeds.flatMap(randomStream)) {
+      for (const path of pathsIn(event)) {
+        // What lies inside free-form JSON is not the protocol's business.
+        if (path.slice(0, -1).some((key) => /^(metadata|rawEvent|value|snapshot|a|b|list)$/.test(key))) continue;
+        const parent = path.slice(0, -1).reduce((inner, key) => inner[key], event);
+        const place = [event.type, parent.role ?? parent.op ?? parent.type, path.join().replace(/\d+/g, '')].join();
+        if (!places.has(place)) places.set(place, { event, path });
+      }
+    }
+    const streams = [...places.values()].flatMap(({ event, path }) =>
+      [undefined, null, pick(['other', '', '/~2']), pick([-1, 1.5, true, [], [7], {}, { type: 'other' }])].map(
+        (value) => {
+          const changed = withValueAt(event, path, value);
+          return event.type === 'RUN_STARTED' ? [changed, FINISHED] : [STARTED, ...openerOf(event), changed];
+        },
+      ),
+    );
+    const rejected = await expectAgreement(streams);
+    expect(rejected).toBeGreaterThan(0.2);
+    expect(rejected).toBeLessThan(0.8);
+  });
+});
