@@ -1,0 +1,23 @@
+export type { ContentPart, Interrupt, Message } from '@ag-ui/core';
+export {
+  type AgUiClient,
+  type AgUiClientOptions,
+  createAgUiClient,
+  newThreadId,
+} from './runtime/client/create-client.js';
+export { AgUiError } from './runtime/client/errors.js';
+export type {
+  AgUiThread,
+  PendingCall,
+  SendOptions,
+  StepView,
+  SubagentView,
+  ThreadError,
+  ThreadExport,
+  ThreadOptions,
+  ThreadSnapshot,
+  ThreadStatus,
+  ToolCallView,
+} from './runtime/client/types.js';
+export { type AgentWorker, type AgentWorkerOptions, startAgentWorker } from './runtime/platforms/start-agent-worker.js';
+export type { ThreadInfo } from './runtime/wire.js';

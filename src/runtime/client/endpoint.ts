@@ -1,0 +1,70 @@
+import { HOST_MARK, type ThreadOperation, WIRE_VERSION } from '../wire.js';
+import { AgUiError, errorOf, refusalOf, WORKER_ADVICE } from './errors.js';
+
+export interface EndpointOptions {
+  readonly url: string | URL;
+  /** Every transport is a `fetch`. Default: the global one. */
+  readonly fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+  /** A function is called before each request. */
+  readonly headers?: HeadersInit | (() => HeadersInit | Promise<HeadersInit>) | undefined;
+  readonly credentials?: RequestCredentials | undefined;
+  /** Who keeps the thread: an agui-local `host`, or the `page`, as for any AG-UI server. Default: ask the endpoint. */
+  readonly history?: 'host' | 'page' | undefined;
+  /** Sent with each run, for servers that read it. */
+  readonly forwardedProps?: unknown;
+}
+
+/** These say nothing of what is behind the URL: it is not there yet, or will not tell this caller. */
+const INCONCLUSIVE = [401, 403, 404, 405, 408, 421, 429, 501, 502, 503, 504];
+
+/** The agent's URL, and what is known of it. */
+export class Endpoint {
+  readonly options: EndpointOptions;
+  history: 'host' | 'page' | undefined;
+
+  constructor(options: EndpointOptions) {
+    this.options = options;
+    this.history = options.history;
+  }
+
+  /** `body` is read last, so that what mounts in the same tick as a send is part of it. */
+  async post(body: () => unknown, signal?: AbortSignal): Promise<Response> {
+    const { url, fetch: send = fetch, headers: given, credentials } = this.options;
+    try {
+      const headers = {
+        ...Object.fromEntries(new Headers(await (typeof given === 'function' ? given() : given))),
+        'content-type': 'application/json',
+        accept: 'text/event-stream',
+      };
+      return await send(String(url), { method: 'POST', headers, body: JSON.stringify(body()), signal, credentials });
+    } catch (thrown) {
+      throw errorOf(thrown);
+    }
+  }
+
+  /** The reply of a host that keeps threads; undefined from any other server. */
+  async probe(operation: ThreadOperation, signal?: AbortSignal): Promise<Response | undefined> {
+    const response = await this.post(() => ({ agUiLocal: WIRE_VERSION, ...operation }), signal);
+    if (response.headers.get('content-type')?.includes(HOST_MARK)) {
+      this.history = 'host';
+      return response;
+    }
+    if (this.history === 'host')
+      throw response.ok || response.status === 422 ? keepsNoThreads() : await refusalOf(response);
+    if (!INCONCLUSIVE.includes(response.status)) this.history = 'page';
+    response.body?.cancel().catch(() => {});
+    return undefined;
+  }
+
+  async operate<Reply>(operation: ThreadOperation): Promise<Reply> {
+    const response = this.history === 'page' ? undefined : await this.probe(operation);
+    if (!response) throw keepsNoThreads();
+    if (!response.ok) throw await refusalOf(response);
+    return response.json();
+  }
+}
+
+function keepsNoThreads(): AgUiError {
+  const cause = 'The endpoint keeps no threads: that takes an agui-local handler with `threads` and `sessions`.';
+  return new AgUiError('ERR_THREADS_NOT_KEPT', `${cause} ${WORKER_ADVICE}`);
+}

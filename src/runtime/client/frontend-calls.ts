@@ -1,0 +1,155 @@
+import type { Tool } from '@ag-ui/core';
+import type { ClaimVerdict, ToolReply } from '../wire.js';
+import { failedReply, parseJson, toolReply } from './messages.js';
+import type { OpenCall } from './open-work.js';
+import { shallowEqual } from './publisher.js';
+import type { ThreadModel } from './thread-model.js';
+import type { FrontendToolRegistration, PendingCall } from './types.js';
+
+/** Handlers run in order, so that each sees what the one before did. A slow one holds the next up only this long. */
+const HEAD_START_MS = 250;
+
+export interface CallDesk {
+  /** Undefined if the verdict could not be had. */
+  claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict | undefined>;
+  /** Resolves once the reply is safe with the server, or has failed to get there. */
+  deliver(reply: ToolReply): Promise<void>;
+  onChange(): void;
+}
+
+type JsonSchemaSource = { '~standard'?: { jsonSchema?: { input(options: { target: string }): object } } };
+
+/** The page's tools for one thread, and the running of their handlers: once for each call, across tabs. */
+export class FrontendCalls {
+  /** Replies that no run has taken yet, by call. */
+  readonly replies = new Map<string, ToolReply>();
+  readonly #model: ThreadModel;
+  readonly #desk: CallDesk;
+  readonly #handling = new Map<string, AbortController>();
+  readonly #views = new WeakMap<OpenCall, PendingCall>();
+  #tools: readonly FrontendToolRegistration[] = [];
+  #previous: Promise<unknown> = Promise.resolve();
+  #unanswered: readonly PendingCall[] = [];
+
+  constructor(model: ThreadModel, desk: CallDesk) {
+    this.#model = model;
+    this.#desk = desk;
+  }
+
+  get isHandling(): boolean {
+    return this.#handling.size > 0;
+  }
+
+  /** The calls that are the page's to answer. */
+  get handed(): OpenCall[] {
+    return this.#model.open.calls.filter(
+      ({ id, name, stage, isListed }) =>
+        stage === 'handed' && (isListed || this.#handling.has(id) || this.#tools.some((tool) => tool.name === name)),
+    );
+  }
+
+  get unanswered(): readonly PendingCall[] {
+    const calls = this.handed.filter(({ id }) => !this.replies.has(id)).map((call) => this.#viewOf(call));
+    if (!shallowEqual(calls, this.#unanswered)) this.#unanswered = calls;
+    return this.#unanswered;
+  }
+
+  get declared(): Tool[] {
+    const byName = new Map(this.#tools.map((tool) => [tool.name, tool]));
+    return [...byName.values()].map(({ name, description = '', parameters = { type: 'object', properties: {} } }) => ({
+      name,
+      description,
+      parameters:
+        (parameters as JsonSchemaSource)['~standard']?.jsonSchema?.input({ target: 'draft-07' }) ?? parameters,
+    }));
+  }
+
+  register(tool: FrontendToolRegistration): () => void {
+    this.#tools = [...this.#tools, tool];
+    return () => {
+      this.#tools = this.#tools.filter((known) => known !== tool);
+    };
+  }
+
+  isBeingHandled(callId: string): boolean {
+    return this.#handling.has(callId);
+  }
+
+  /** Starts the handlers of calls that are waiting for one, and aborts those whose calls no longer are. */
+  reconcile(): void {
+    const waiting = new Set(this.unanswered.map(({ id }) => id));
+    for (const [id, controller] of this.#handling) {
+      if (waiting.has(id) || this.replies.has(id)) continue;
+      controller.abort();
+      this.#handling.delete(id);
+    }
+    for (const call of this.unanswered) {
+      const tool = this.#tools.findLast(({ name, handler }) => name === call.name && handler);
+      if (!tool || this.#handling.has(call.id)) continue;
+      const controller = new AbortController();
+      this.#handling.set(call.id, controller);
+      const done = this.#handle(call, tool, controller.signal).catch(() => {});
+      void done.then(() => {
+        if (this.#handling.get(call.id) === controller) this.#handling.delete(call.id);
+        this.#desk.onChange();
+      });
+    }
+  }
+
+  /** Tells every handler to stop. A result that still comes is dropped. */
+  abort(): void {
+    for (const controller of this.#handling.values()) controller.abort();
+    this.#handling.clear();
+  }
+
+  async #handle(call: PendingCall, tool: FrontendToolRegistration, signal: AbortSignal): Promise<void> {
+    const myTurn = this.#previous;
+    let letNextStart = () => {};
+    this.#previous = new Promise<void>((resolve) => {
+      letNextStart = resolve;
+    });
+
+    // The lock is held until the reply is stored: a claimed call with a free lock is one whose page has gone.
+    const underLock = async () => {
+      const verdict = await this.#desk.claim(call.id, tool.idempotent);
+      if (!verdict || verdict === 'answered' || signal.aborted) return;
+      const timer = setTimeout(letNextStart, HEAD_START_MS);
+      const reply = verdict === 'granted' ? await runHandler(call, tool, signal) : outcomeUnknown(call.id);
+      clearTimeout(timer);
+      letNextStart();
+      if (!signal.aborted) await this.#desk.deliver(reply);
+    };
+    try {
+      await myTurn;
+      const locks = globalThis.navigator?.locks;
+      if (!signal.aborted) await (locks ? locks.request(`agui-local:call:${call.id}`, underLock) : underLock());
+    } finally {
+      letNextStart();
+    }
+  }
+
+  #viewOf(call: OpenCall): PendingCall {
+    const { id, name, editedArgs } = call;
+    const text = () => this.#model.unansweredCall(id)?.function.arguments.trim() || '{}';
+    const view = this.#views.get(call) ?? { id, name, args: editedArgs ?? parseJson(text()) };
+    this.#views.set(call, view);
+    return view;
+  }
+}
+
+async function runHandler(
+  { id, args }: PendingCall,
+  tool: FrontendToolRegistration,
+  signal: AbortSignal,
+): Promise<ToolReply> {
+  if (args === undefined) return failedReply(id, 'invalid-arguments', 'The arguments are not complete JSON.');
+  try {
+    return toolReply(id, await tool.handler?.(args as never, { callId: id, signal }));
+  } catch (thrown) {
+    return toolReply(id, thrown instanceof Error ? thrown : new Error(String(thrown)));
+  }
+}
+
+function outcomeUnknown(callId: string): ToolReply {
+  return failedReply(callId, 'outcome-unknown', 'The call was interrupted, and may or may not have taken effect.');
+}

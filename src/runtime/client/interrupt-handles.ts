@@ -1,0 +1,56 @@
+import type { Interrupt } from '@ag-ui/core';
+import type { InterruptMetadata } from '../wire.js';
+import { ownMetadata } from './messages.js';
+import type { AgUiThread, ArgsOf, ThreadSnapshot, ToolShape, UntypedTool } from './types.js';
+
+type CallOf<Tool extends ToolShape> = Tool extends ToolShape
+  ? { readonly id: string; readonly name: Tool['name']; readonly args: ArgsOf<Tool> }
+  : never;
+
+/** An AG-UI interrupt, with the ways to answer it. The first answer counts. */
+export interface InterruptHandle<Tool extends ToolShape = UntypedTool> extends Interrupt {
+  /** The call to approve. A question has none. */
+  readonly toolCall: CallOf<Tool> | undefined;
+  /** The arguments that may be edited, if the server says. */
+  readonly editable: readonly string[];
+  /** Why the last answer was not taken. */
+  readonly error: string | undefined;
+  /** Someone else has yet to decide. Approve again to ask for their decision. */
+  readonly deferred: boolean;
+  /** It has an answer, which is waiting for the others or is on its way. */
+  readonly pending: boolean;
+  /** `editedArgs` may hold only the fields that change. */
+  approve(options?: { readonly editedArgs?: Partial<ArgsOf<Tool>> | undefined }): Promise<void>;
+  deny(reason?: string): Promise<void>;
+  answer(payload: unknown): Promise<void>;
+  cancel(): Promise<void>;
+}
+
+export function interruptHandle(
+  thread: AgUiThread,
+  interrupt: Interrupt,
+  { answers, toolCalls }: Pick<ThreadSnapshot, 'answers' | 'toolCalls'>,
+): InterruptHandle {
+  const { id: interruptId } = interrupt;
+  const own = ownMetadata<InterruptMetadata>(interrupt);
+  const view =
+    interrupt.reason === 'input_required' ? undefined : toolCalls.findLast(({ id }) => id === interrupt.toolCallId);
+  const toolCall = (own.toolCall ??
+    (view && { id: view.id, name: view.name, args: view.args })) as InterruptHandle['toolCall'];
+  const answer = (payload: unknown) =>
+    thread.answer({ interruptId, status: 'resolved', payload: payload ?? undefined });
+  return {
+    ...interrupt,
+    toolCall,
+    editable: own.editable ?? [],
+    error: own.error,
+    deferred: own.deferred ?? false,
+    pending: answers.some((entry) => entry.interruptId === interruptId),
+    approve: ({ editedArgs } = {}) =>
+      answer({ approved: true, editedArgs: editedArgs && { ...toolCall?.args, ...editedArgs } }),
+    // As a click handler, it is given an event.
+    deny: (reason) => answer({ approved: false, reason: (typeof reason === 'string' && reason) || undefined }),
+    answer,
+    cancel: () => thread.answer({ interruptId, status: 'cancelled' }),
+  };
+}

@@ -1,0 +1,78 @@
+import type { ContentPart, Message, ToolMessage, UserMessage } from '@ag-ui/core';
+import { METADATA_KEY, type ResultMetadata, type ToolReply } from '../wire.js';
+import type { SendOptions } from './types.js';
+
+/** `crypto.randomUUID` is missing on insecure origins. */
+export function newId(): string {
+  return [...crypto.getRandomValues(new BigUint64Array(2))].map((half) => half.toString(36)).join('');
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function ownMetadata<Fields>({ metadata }: { metadata?: Record<string, unknown> }): Partial<Fields> {
+  return metadata?.[METADATA_KEY] ?? {};
+}
+
+/** It is ready at once unless there are files to read. */
+export function userMessage(
+  content: string | readonly ContentPart[],
+  { attachments = [] }: SendOptions = {},
+): UserMessage | Promise<UserMessage> {
+  const message = (parts: UserMessage['content']): UserMessage => ({ id: newId(), role: 'user', content: parts });
+  const attached = [...attachments].map((item) => ('arrayBuffer' in item ? filePart(item) : item));
+  if (typeof content === 'string' && attached.length === 0) return message(content);
+  const written: readonly ContentPart[] =
+    typeof content !== 'string' ? content : content ? [{ type: 'text', text: content }] : [];
+  return attached.length > 0 ? Promise.all([...written, ...attached]).then(message) : message([...written]);
+}
+
+async function filePart(file: Blob): Promise<ContentPart> {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  let binary = '';
+  for (let at = 0; at < bytes.length; at += 0x8000) {
+    binary += String.fromCharCode.apply(null, bytes.subarray(at, at + 0x8000) as unknown as number[]);
+  }
+  const mimeType = file.type || 'application/octet-stream';
+  const type = (/^(image|audio|video)\//.exec(mimeType)?.[1] ?? 'document') as 'document';
+  const named = 'name' in file && { metadata: { filename: file.name } };
+  return { type, source: { type: 'data', value: btoa(binary), mimeType }, ...named };
+}
+
+export function toolReply(toolCallId: string, result: unknown): ToolReply {
+  if (result instanceof Error) return failedReply(toolCallId, 'rejected', result.message || 'The tool failed.');
+  try {
+    return { id: newId(), role: 'tool', toolCallId, content: JSON.stringify(result) ?? 'null' };
+  } catch {
+    return failedReply(toolCallId, 'rejected', 'The tool ran, but its result is not JSON.');
+  }
+}
+
+export function failedReply(toolCallId: string, kind: string, message: string): ToolReply {
+  const content = JSON.stringify({ error: { kind, message } });
+  return {
+    id: newId(),
+    role: 'tool',
+    toolCallId,
+    content,
+    error: message,
+    metadata: { [METADATA_KEY]: { error: kind } },
+  };
+}
+
+export function outcomeOf(message: ToolMessage): { result?: unknown; error?: { kind: string; message: string } } {
+  const { content, error } = message;
+  const parsed = typeof content === 'string' ? parseJson(content) : undefined;
+  const kind = ownMetadata<ResultMetadata>(message).error;
+  if (!kind && !error) return { result: parsed === undefined ? content : parsed };
+  return { error: { kind: kind ?? 'tool-failed', message: error, ...(kind && Object(parsed).error) } };
+}
+
+export function upToLast(messages: readonly Message[], roles: readonly Message['role'][]): Message[] {
+  return messages.slice(0, messages.findLastIndex(({ role }) => roles.includes(role)) + 1);
+}

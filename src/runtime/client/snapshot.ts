@@ -1,0 +1,61 @@
+import type { FrontendCalls } from './frontend-calls.js';
+import { callIdOf } from './open-work.js';
+import type { ThreadModel } from './thread-model.js';
+import type { ToolCallViews } from './tool-call-views.js';
+import type { ThreadSnapshot, ThreadStatus, ToolCallStatus } from './types.js';
+
+export interface Situation {
+  readonly isLoading: boolean;
+  /** A request of the page's is under way. */
+  readonly isSending: boolean;
+  readonly isRunOpen: boolean;
+  readonly isHosted: boolean;
+  readonly queued: ThreadSnapshot['queued'];
+}
+
+const NONE: readonly never[] = [];
+
+export function snapshotOf(
+  model: ThreadModel,
+  calls: FrontendCalls,
+  views: ToolCallViews,
+  now: Situation,
+): ThreadSnapshot {
+  const { transcript, open, error } = model;
+  const { messages, state, toolRevision } = transcript;
+  const interrupts = now.isRunOpen || open.interrupts.length === 0 ? NONE : open.interrupts;
+  const pendingCalls = calls.unanswered;
+
+  let status: ThreadStatus = 'idle';
+  // A card can be answered as soon as it is raised, even if its stream is still open.
+  if (now.isRunOpen || calls.isHandling || (now.isSending && interrupts.length === open.answers.length))
+    status = 'running';
+  else if (now.isLoading) status = 'loading';
+  else if (error && error.code !== 'ERR_PATCH_FAILED') status = 'error';
+  else if (interrupts.length + pendingCalls.length > 0) status = 'waiting';
+
+  const statusOf = (id: string): ToolCallStatus => {
+    const stage = open.calls.find((call) => call.id === id)?.stage;
+    if (calls.isBeingHandled(id)) return 'running';
+    if (pendingCalls.some((call) => call.id === id) || interrupts.some((each) => callIdOf(each) === id))
+      return 'waiting';
+    // Some servers run a tool and never send its result.
+    if (stage === 'handed') return 'done';
+    // Our host gives every call a result, so one without belongs to the turn that is under way.
+    if ((!stage && !now.isHosted) || (status !== 'running' && status !== 'waiting')) return 'cancelled';
+    return stage === 'streaming' ? stage : status;
+  };
+  const toolCalls = views.of(messages, statusOf, [toolRevision, open.calls, interrupts, pendingCalls, status]);
+  return {
+    status,
+    messages,
+    state,
+    interrupts,
+    error,
+    answers: open.answers,
+    toolCalls,
+    pendingCalls,
+    queued: now.queued,
+    ...model.progress,
+  };
+}

@@ -1,0 +1,53 @@
+import type { Message } from '@ag-ui/core';
+import { AgUiError, errorOf, interrupted, refusalOf, WORKER_ADVICE } from './errors.js';
+import { ProtocolError } from './stream/protocol-error.js';
+import { readEvents } from './stream/read-events.js';
+import type { StreamEvent } from './stream/stream-event.js';
+
+/** A server may follow an ending with a late error or another run, but it cannot hold the thread up for ever. */
+const LINGER_MS = 2000;
+
+export interface RunListener {
+  onEvent(event: StreamEvent): void;
+  /** Present for our own host, whose snapshots are the whole transcript. */
+  onTranscript?: ((messages: Message[]) => void) | undefined;
+}
+
+/** Hears a response out. It rejects unless the stream is well formed and ends its run. */
+export async function readRun(response: Response, listener: RunListener, signal: AbortSignal): Promise<void> {
+  if (!response.ok) throw await refusalOf(response);
+  if (response.headers.get('content-type')?.includes('html')) {
+    response.body?.cancel().catch(() => {});
+    throw new AgUiError('ERR_PROTOCOL', `The agent's URL answered with a web page. ${WORKER_ADVICE}`);
+  }
+  const { body } = response;
+  if (!body) throw interrupted();
+
+  let hasEnded = false;
+  let isCleared = false;
+  let lingering: ReturnType<typeof setTimeout> | undefined;
+  await new Promise<void>((resolve, reject) => {
+    const onEvent = (event: StreamEvent) => {
+      signal.throwIfAborted();
+      if (event.type === 'MESSAGES_SNAPSHOT' && listener.onTranscript) {
+        // The empty snapshot that comes first is held back, or the page would flash empty while the full one arrives.
+        isCleared = event.messages.length === 0;
+        if (!isCleared) listener.onTranscript(event.messages);
+        return;
+      }
+      if (isCleared) listener.onTranscript?.([]);
+      isCleared = false;
+      if (event.type.startsWith('RUN_')) {
+        hasEnded = event.type !== 'RUN_STARTED';
+        clearTimeout(lingering);
+        if (hasEnded) lingering = setTimeout(resolve, LINGER_MS);
+      }
+      listener.onEvent(event);
+    };
+    // A `fetch` that is not the network's may ignore its signal, and learns of a hang-up only from its stream.
+    readEvents(body, onEvent, signal).then(resolve, (thrown) =>
+      thrown instanceof ProtocolError ? reject(errorOf(thrown)) : resolve(),
+    );
+  }).finally(() => clearTimeout(lingering));
+  if (!hasEnded) throw interrupted();
+}

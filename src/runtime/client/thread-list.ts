@@ -1,0 +1,62 @@
+import type { ThreadInfo, ThreadOperation } from '../wire.js';
+import type { Endpoint } from './endpoint.js';
+import { errorOf } from './errors.js';
+import { Publisher, shallowEqual } from './publisher.js';
+import type { Tabs } from './tabs.js';
+import type { ThreadList, ThreadListSnapshot } from './types.js';
+
+const LOADING: ThreadListSnapshot = { status: 'loading', threads: [], error: undefined };
+
+/** The caller's threads, kept current while anyone is subscribed. */
+export function createThreadList(endpoint: Endpoint, tabs: Tabs, onDeleted: (threadId: string) => void): ThreadList {
+  let current = LOADING;
+  let latestRequest = 0;
+  const refresh = () => list().catch(() => {});
+  const publisher = new Publisher(
+    () => current,
+    () => {
+      void refresh();
+      return tabs.listen(refresh);
+    },
+  );
+
+  async function list(): Promise<readonly ThreadInfo[]> {
+    const request = ++latestRequest;
+    const show = (next: ThreadListSnapshot) => {
+      if (request !== latestRequest) return;
+      current = next;
+      publisher.now();
+    };
+    try {
+      const { threads } = await endpoint.operate<{ threads: ThreadInfo[] }>({ op: 'list' });
+      const known = new Map(current.threads.map((thread) => [thread.threadId, thread]));
+      const keep = (thread: ThreadInfo) => {
+        const before = known.get(thread.threadId);
+        return before && shallowEqual(before, thread) ? before : thread;
+      };
+      show({ status: 'idle', threads: threads.map(keep), error: undefined });
+      return threads;
+    } catch (thrown) {
+      const error = errorOf(thrown);
+      show({ ...current, status: 'error', error });
+      throw error;
+    }
+  }
+
+  async function change(operation: ThreadOperation & { threadId: string }): Promise<void> {
+    await endpoint.operate(operation);
+    if (operation.op === 'delete') onDeleted(operation.threadId);
+    tabs.announce({ threadId: operation.threadId, listOnly: operation.op !== 'delete' });
+    if (publisher.isWatched) await refresh();
+  }
+
+  return {
+    getSnapshot: publisher.getSnapshot,
+    getServerSnapshot: () => LOADING,
+    subscribe: publisher.subscribe,
+    list,
+    rename: (threadId, title) => change({ op: 'rename', threadId, title }),
+    delete: (threadId) => change({ op: 'delete', threadId }),
+    export: (threadId) => endpoint.operate({ op: 'export', threadId }),
+  };
+}

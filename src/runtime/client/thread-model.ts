@@ -1,0 +1,107 @@
+import type { Message, ToolCall } from '@ag-ui/core';
+import type { ToolReply } from '../wire.js';
+import { AgUiError } from './errors.js';
+import { OpenWork } from './open-work.js';
+import type { StreamEvent } from './stream/stream-event.js';
+import { Transcript } from './stream/transcript.js';
+import { halted, NO_PROGRESS, progressAfter } from './turn-progress.js';
+import type { ThreadOptions } from './types.js';
+
+/** All that the page knows of one thread. Events change it; it makes no requests. */
+export class ThreadModel {
+  readonly transcript: Transcript;
+  readonly open = new OpenWork();
+  progress = NO_PROGRESS;
+  error: AgUiError | undefined;
+  /** The last run that was heard to its end. */
+  lastRunId: string | undefined;
+  /** What the page has done to the state since it last sent it. */
+  stateEdits: ((state: unknown) => unknown)[] = [];
+  #options: ThreadOptions;
+
+  constructor(options: ThreadOptions) {
+    this.#options = options;
+    this.transcript = new Transcript(options.initialMessages, options.initialState);
+  }
+
+  /** Takes initial messages and state from a second consumer, if the first gave none and nothing has happened. */
+  adopt({ initialMessages, initialState }: ThreadOptions): boolean {
+    const { transcript } = this;
+    const takesMessages = initialMessages?.length && !this.#options.initialMessages && transcript.messages.length === 0;
+    const takesState =
+      initialState !== undefined && this.#options.initialState === undefined && isEmptyObject(transcript.state);
+    if (takesMessages) {
+      this.#options = { ...this.#options, initialMessages };
+      transcript.setMessages(initialMessages);
+    }
+    if (takesState) {
+      this.#options = { ...this.#options, initialState };
+      transcript.state = initialState;
+    }
+    return Boolean(takesMessages || takesState);
+  }
+
+  apply(event: StreamEvent): void {
+    const fault = this.transcript.apply(event);
+    if (fault) this.error = new AgUiError('ERR_PATCH_FAILED', fault);
+    this.progress = progressAfter(this.progress, event);
+    this.open.apply(event, (id) => this.unansweredCall(id)?.function.name);
+    if (event.type === 'RUN_ERROR') this.error = new AgUiError(event.code ?? 'ERR_RUN_FAILED', event.message);
+  }
+
+  /** Takes a host's whole transcript in place of what is shown. The initial messages stay in front of it. */
+  replaceTranscript(stored: Message[]): void {
+    const ids = new Set(stored.map(({ id }) => id));
+    const initial = this.#options.initialMessages?.filter(({ id }) => !ids.has(id)) ?? [];
+    const byId = new Map(this.transcript.messages.map((message) => [message.id, message]));
+    const keep = (message: Message) => {
+      const known = byId.get(message.id);
+      return known && JSON.stringify(known) === JSON.stringify(message) ? known : message;
+    };
+    this.transcript.setMessages([...initial, ...stored.map(keep)]);
+    this.progress = NO_PROGRESS;
+    this.open.calls = [];
+  }
+
+  /** Takes a host's state, with the page's unsent edits on top. */
+  rebaseState(state: unknown = this.#options.initialState ?? {}): void {
+    this.transcript.state = this.stateEdits.reduce((edited, edit) => edit(edited), state);
+  }
+
+  startTurn(messages: readonly Message[]): void {
+    this.progress = NO_PROGRESS;
+    this.showUnsent(messages);
+  }
+
+  showUnsent(messages: readonly Message[]): void {
+    for (const message of messages) {
+      if (!this.transcript.messages.findLast(({ id }) => id === message.id)) this.transcript.append(message);
+    }
+  }
+
+  showReply(reply: ToolReply): void {
+    const { id: messageId, toolCallId, content } = reply;
+    this.transcript.apply({ type: 'TOOL_CALL_RESULT', messageId, toolCallId, content });
+    // The event that places a result has no field for an error.
+    if (reply.error)
+      this.transcript.setMessages(this.transcript.messages.map((known) => (known.id === messageId ? reply : known)));
+  }
+
+  /** The run has broken off without an ending. */
+  halt(): void {
+    this.progress = halted(this.progress);
+  }
+
+  unansweredCall(id: string): ToolCall | undefined {
+    const { messages } = this.transcript;
+    for (let at = messages.length - 1; at >= 0; at--) {
+      const message = messages[at];
+      if (message?.role === 'tool' && message.toolCallId === id) break;
+      const call = message?.role === 'assistant' && message.toolCalls?.find((each) => each.id === id);
+      if (call) return call;
+    }
+    return undefined;
+  }
+}
+
+const isEmptyObject = (value: unknown): boolean => JSON.stringify(value) === '{}';

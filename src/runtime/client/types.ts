@@ -1,0 +1,183 @@
+import type { ContentPart, Context, Interrupt, Message, ResumeEntry, TokenUsage, UserMessage } from '@ag-ui/core';
+import type { ThreadInfo } from '../wire.js';
+
+/** `waiting` is for a person: an interrupt, or a frontend call that has no handler. */
+export type ThreadStatus = 'loading' | 'idle' | 'running' | 'waiting' | 'error';
+
+export interface ThreadError {
+  readonly code: string;
+  readonly message: string;
+  /** Present if the request was refused over HTTP. */
+  readonly status?: number | undefined;
+}
+
+/** The types of a tool from `defineTool` or `defineFrontendTool`, which the page imports with `import type`. */
+export interface ToolShape {
+  readonly name: string;
+  readonly types?: { readonly args: unknown; readonly result: unknown };
+}
+export type ArgsOf<Tool extends ToolShape> = NonNullable<Tool['types']>['args'];
+export type ResultOf<Tool extends ToolShape> = NonNullable<Tool['types']>['result'];
+export interface UntypedTool {
+  readonly name: string;
+  readonly types?: { readonly args: Readonly<Record<string, unknown>>; readonly result: unknown };
+}
+
+type SoFar<Value> = Value extends readonly (infer Item)[]
+  ? SoFar<Item>[]
+  : Value extends object
+    ? { [Key in keyof Value]?: SoFar<Value[Key]> }
+    : Value;
+
+export type ToolCallStatus = 'streaming' | 'running' | 'waiting' | 'done' | 'error' | 'cancelled';
+
+/** A call together with its result. For a union of tools, `name` tells them apart. */
+export type ToolCallView<Tool extends ToolShape = UntypedTool> = Tool extends ToolShape
+  ? {
+      readonly id: string;
+      readonly name: Tool['name'];
+      /** The assistant message that holds the call. */
+      readonly messageId: string;
+      /** As far as they have streamed; after an edit, as the call ran. */
+      readonly args: SoFar<ArgsOf<Tool>>;
+      readonly status: ToolCallStatus;
+      readonly result: ResultOf<Tool> | undefined;
+      readonly error: { readonly kind: string; readonly message: string } | undefined;
+    }
+  : never;
+
+export interface StepView {
+  readonly name: string;
+  readonly subagentRunId: string | undefined;
+  readonly status: 'running' | 'finished';
+}
+
+export interface SubagentView {
+  readonly id: string;
+  readonly name: string;
+  readonly description: string | undefined;
+  readonly parentId: string | undefined;
+  readonly parentToolCallId: string | undefined;
+  readonly status: 'running' | 'suspended' | 'finished' | 'error';
+  readonly result?: unknown;
+  readonly error?: string;
+}
+
+/** A frontend call that the page is to answer. */
+export interface PendingCall<Args = unknown> {
+  readonly id: string;
+  readonly name: string;
+  readonly args: Args;
+}
+
+/** What has not changed since the last snapshot keeps its identity. */
+export interface ThreadSnapshot<State = unknown, Tool extends ToolShape = UntypedTool> {
+  readonly status: ThreadStatus;
+  readonly messages: readonly Message[];
+  readonly state: State;
+  readonly interrupts: readonly Interrupt[];
+  readonly error: ThreadError | undefined;
+  /** Answers that are collected, or on their way. */
+  readonly answers: readonly ResumeEntry[];
+  readonly toolCalls: readonly ToolCallView<Tool>[];
+  readonly pendingCalls: readonly PendingCall[];
+  /** Messages that wait for the run before them. */
+  readonly queued: readonly UserMessage[];
+  /** The steps and sub-agents of the latest turn. */
+  readonly steps: readonly StepView[];
+  readonly subagents: readonly SubagentView[];
+  /** The three below are the latest run's. */
+  readonly outcome: 'success' | 'interrupt' | 'cancelled' | undefined;
+  readonly result: unknown;
+  readonly usage: readonly TokenUsage[];
+}
+
+export interface SendOptions {
+  /** Files, or AG-UI parts. */
+  readonly attachments?: Iterable<Blob | ContentPart> | undefined;
+}
+
+export interface ThreadOptions {
+  /** Shown first. A host that keeps threads never sees them; any other server gets them as history. */
+  readonly initialMessages?: readonly Message[] | undefined;
+  /** The state until the agent sends one. Default: `{}`. */
+  readonly initialState?: unknown;
+}
+
+export interface FrontendToolRegistration {
+  readonly name: string;
+  /** Without one, a person answers, through `respond`. */
+  readonly handler?:
+    | ((args: never, call: { readonly callId: string; readonly signal: AbortSignal }) => unknown)
+    | undefined;
+  /** For servers that take a tool's contract from the page. Our host uses the agent's own. */
+  readonly description?: string | undefined;
+  /** A JSON Schema, or a schema that can give one, such as zod's. */
+  readonly parameters?: object | undefined;
+  /** The handler may run again if a reload has left its outcome unknown. */
+  readonly idempotent?: boolean | undefined;
+}
+
+export interface CustomEvent {
+  readonly name: string;
+  readonly value: unknown;
+  readonly subagentRunId?: string;
+}
+
+/** None of these rejects: each settles when the thread is next at rest, and a failure lands in the snapshot. */
+export interface ThreadActions<State = unknown> {
+  /** While a run is live the message is queued. Over an open interrupt, it cancels that. */
+  send(content: string | readonly ContentPart[], options?: SendOptions): Promise<void>;
+  /** Ends the run or the pause, whichever tab began it. */
+  stop(): Promise<void>;
+  /** Goes on from an error. No finished tool runs again. */
+  retry(): Promise<void>;
+  /** Asks for another answer to the last message. */
+  regenerate(): Promise<void>;
+  /** Replaces a user message, and all that followed it, with a new one. Text alone keeps its attachments. */
+  edit(messageId: string, content: string | readonly ContentPart[], options?: SendOptions): Promise<void>;
+  /** Shows at once, and goes to the agent with the next request. */
+  setState(next: State | ((current: State) => State)): void;
+}
+
+export interface Store<Snapshot> {
+  getSnapshot(): Snapshot;
+  /** The snapshot before anything has loaded, for server rendering and hydration. */
+  getServerSnapshot(): Snapshot;
+  /** Listeners are called in batches while text streams. */
+  subscribe(listener: () => void): () => void;
+}
+
+export interface AgUiThread<State = unknown> extends ThreadActions<State>, Store<ThreadSnapshot<State>> {
+  readonly threadId: string;
+  /** The answers are sent together once every open interrupt has one. */
+  answer(entry: ResumeEntry): Promise<void>;
+  /** Answers a pending frontend call. An `Error` fails it. */
+  respond(callId: string, result: unknown): Promise<void>;
+  /** Each of the three below returns the function that undoes it. */
+  registerTool(tool: FrontendToolRegistration): () => void;
+  provideContext(read: () => readonly Context[] | undefined): () => void;
+  onCustomEvent(listener: (event: CustomEvent) => void): () => void;
+}
+
+export interface ThreadExport extends ThreadInfo {
+  readonly messages: readonly Message[];
+  readonly state: unknown;
+}
+
+export interface ThreadListSnapshot {
+  readonly status: 'loading' | 'idle' | 'error';
+  /** Most recently changed first. */
+  readonly threads: readonly ThreadInfo[];
+  readonly error: ThreadError | undefined;
+}
+
+/** These reject with an `AgUiError`. */
+export interface ThreadListActions {
+  list(): Promise<readonly ThreadInfo[]>;
+  rename(threadId: string, title: string): Promise<void>;
+  delete(threadId: string): Promise<void>;
+  export(threadId: string): Promise<ThreadExport>;
+}
+
+export interface ThreadList extends ThreadListActions, Store<ThreadListSnapshot> {}
