@@ -1,0 +1,36 @@
+import { useMemo } from 'react';
+import { type InterruptHandle, interruptHandle } from '../runtime/client/interrupt-handles.js';
+import type { ToolShape, UntypedTool } from '../runtime/client/types.js';
+import { type ThreadChoice, useThread } from './provider.js';
+import { useSlice } from './use-slice.js';
+
+export interface Interrupts<Tool extends ToolShape = UntypedTool> {
+  /** The first that has no answer yet; once all have, the last, until the server takes them. */
+  readonly interrupt: InterruptHandle<Tool> | undefined;
+  readonly interrupts: readonly InterruptHandle<Tool>[];
+  /** Every interrupt has an answer, and they are on their way. */
+  readonly pending: boolean;
+}
+
+/** The approvals and questions that the thread is waiting on. Answers are sent together, once each has one. */
+export function useInterrupt<Tool extends ToolShape = UntypedTool>(options?: ThreadChoice): Interrupts<Tool>;
+/** Only the approvals of one tool. */
+export function useInterrupt<Tool extends ToolShape = UntypedTool>(
+  toolName: Tool['name'],
+  options?: ThreadChoice,
+): Interrupts<Tool>;
+export function useInterrupt(first?: string | ThreadChoice, second?: ThreadChoice): Interrupts {
+  const toolName = typeof first === 'string' ? first : undefined;
+  const thread = useThread('useInterrupt', (typeof first === 'string' ? second : first) ?? {});
+  const open = useSlice(
+    thread,
+    ({ interrupts, answers, toolCalls }) => interrupts.length > 0 && { interrupts, answers, toolCalls },
+  );
+
+  return useMemo(() => {
+    const all = open ? open.interrupts.map((interrupt) => interruptHandle(thread, interrupt, open)) : [];
+    const interrupts = all.filter(({ toolCall }) => toolName === undefined || toolCall?.name === toolName);
+    const interrupt = interrupts.find(({ pending }) => !pending) ?? interrupts.at(-1);
+    return { interrupt, interrupts, pending: all.length > 0 && all.every(({ pending }) => pending) };
+  }, [thread, open, toolName]);
+}

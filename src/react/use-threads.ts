@@ -1,0 +1,20 @@
+import type { ThreadListActions, ThreadListSnapshot } from '../runtime/client/types.js';
+import { useProvided } from './provider.js';
+import { useSlice } from './use-slice.js';
+
+export interface Threads extends ThreadListSnapshot {
+  readonly rename: ThreadListActions['rename'];
+  readonly remove: ThreadListActions['delete'];
+  readonly exportThread: ThreadListActions['export'];
+}
+
+/** The caller's threads in an agui-local host, kept current across tabs. */
+export function useThreads(): Threads {
+  const { threads: list } = useProvided('useThreads').client;
+  return useSlice(list, (snapshot) => ({
+    ...snapshot,
+    rename: list.rename,
+    remove: list.delete,
+    exportThread: list.export,
+  }));
+}
