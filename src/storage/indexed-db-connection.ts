@@ -7,7 +7,7 @@ export type HeadKey = [namespace: string, principal: string, threadId: string];
 
 interface Schema extends DBSchema {
   heads: { key: HeadKey; value: ThreadHead };
-  chunks: { key: [creation: string, start: number]; value: string };
+  chunks: { key: [...HeadKey, start: number]; value: string };
   notes: { key: [...HeadKey, name: string]; value: StoredNote };
 }
 
@@ -17,13 +17,23 @@ export type WithDatabase = <T>(work: (database: Database) => Promise<T>) => Prom
 const SCHEMA_VERSION = 1;
 const OPEN_TIMEOUT_MS = 5000;
 
-/** Opens the database on first use, and again after the browser or another tab has closed it. */
-export function connectOnDemand(name: string): WithDatabase {
-  let connection: Promise<Database> | undefined;
+interface Connection {
+  readonly opened: Promise<Database>;
+  /** Transactions that have begun still finish. */
+  close(): void;
+}
 
-  function open(): Promise<Database> {
-    const forget = () => {
-      if (connection === opened) connection = undefined;
+/** Opens the database on first use, and again after a fault or after the browser or another tab has closed it. */
+export function connectOnDemand(name: string): WithDatabase {
+  let current: Connection | undefined;
+
+  function connect(): Connection {
+    const close = () => {
+      if (current === connection) current = undefined;
+      opening.then(
+        (database) => database.close(),
+        () => {},
+      );
     };
     const opening = openDB<Schema>(name, SCHEMA_VERSION, {
       upgrade(database) {
@@ -31,36 +41,38 @@ export function connectOnDemand(name: string): WithDatabase {
         database.createObjectStore('chunks');
         database.createObjectStore('notes');
       },
-      blocking: () => close(),
-      terminated: forget,
+      blocking: close,
+      terminated: close,
     });
-    const close = () => {
-      forget();
-      opening.then((database) => database.close(), forget);
-    };
     // An open that is queued behind another tab's blocked upgrade gets no event at all.
     const opened = new Promise<Database>((resolve, reject) => {
-      const timer = setTimeout(() => {
-        close();
+      const giveUp = () =>
         reject(new StorageError('ERR_STORAGE_BLOCKED', `Another tab is blocking the database "${name}".`));
-      }, OPEN_TIMEOUT_MS);
+      const timer = setTimeout(giveUp, OPEN_TIMEOUT_MS);
       opening.then(resolve, reject).finally(() => clearTimeout(timer));
     });
-    opened.catch(forget);
-    return opened;
+    const connection = { opened, close };
+    return connection;
   }
 
-  return async (work) => {
+  async function attempt<T>(work: (database: Database) => Promise<T>, mayRetry: boolean): Promise<T> {
+    let connection: Connection | undefined;
     try {
-      connection ??= open();
-      return await work(await connection);
+      current ??= connect();
+      connection = current;
+      return await work(await connection.opened);
     } catch (error) {
+      // Safari leaves a connection open and broken when its storage process dies, so none is trusted after a fault.
+      connection?.close();
       if (error instanceof StorageError) throw error;
       const kind = (error as Error | null)?.name;
-      if (kind === 'InvalidStateError') connection = undefined;
+      // The connection had closed, so no transaction began.
+      if (kind === 'InvalidStateError' && mayRetry) return attempt(work, false);
       throw storageErrorFor(kind, name, error);
     }
-  };
+  }
+
+  return (work) => attempt(work, true);
 }
 
 function storageErrorFor(kind: string | undefined, name: string, cause: unknown): StorageError {

@@ -36,7 +36,7 @@ export function indexedDbSessions({ name = 'agui-local' }: IndexedDbSessionsOpti
           const head = await tx.objectStore('heads').get(headKey(key));
           if (!head) return undefined;
           const from = firstUnread(head, since);
-          const unread = IDBKeyRange.bound([head.creation, from], [head.creation, []]);
+          const unread = IDBKeyRange.bound([...headKey(key), from], [...headKey(key), []]);
           return parseChunks(head, from, from < head.count ? await tx.objectStore('chunks').getAll(unread) : []);
         });
       }),
@@ -50,7 +50,7 @@ export function indexedDbSessions({ name = 'agui-local' }: IndexedDbSessionsOpti
           const head = nextHead(key.threadId, await tx.objectStore('heads').get(headKey(key)), append);
           if (!head) return undefined;
           await Promise.all([
-            tx.objectStore('chunks').add(json, [head.creation, append.expected?.count ?? 0]),
+            tx.objectStore('chunks').add(json, [...headKey(key), append.expected?.count ?? 0]),
             tx.objectStore('heads').put(head, headKey(key)),
           ]);
           return versionOf(head);
@@ -80,11 +80,10 @@ export function indexedDbSessions({ name = 'agui-local' }: IndexedDbSessionsOpti
       withDatabase((database) => {
         const tx = database.transaction(['heads', 'chunks', 'notes'], 'readwrite');
         return committed(tx, async () => {
-          const head = await tx.objectStore('heads').get(headKey(key));
-          if (!head) return false;
+          if (!(await tx.objectStore('heads').count(headKey(key)))) return false;
           await Promise.all([
             tx.objectStore('heads').delete(headKey(key)),
-            tx.objectStore('chunks').delete(startingWith(head.creation)),
+            tx.objectStore('chunks').delete(startingWith(...headKey(key))),
             tx.objectStore('notes').delete(startingWith(...headKey(key))),
           ]);
           return true;

@@ -7,7 +7,10 @@ export function realmLocks(): TakeLock {
   const queues = new Map<string, Set<() => void>>();
 
   return (name, waitMs) => {
+    let isHeld = true;
     const release = async () => {
+      if (!isHeld) return;
+      isHeld = false;
       const [next] = queues.get(name) ?? [];
       if (next) next();
       else queues.delete(name);

@@ -31,9 +31,10 @@ export interface StoredRecords {
 export interface Append {
   /** The version that the writer has read; absent for a new thread. */
   readonly expected?: ThreadVersion | undefined;
+  /** At least one. */
   readonly records: readonly unknown[];
   readonly time: number;
-  /** Used only when the append creates the thread. */
+  /** Used only if the thread has no title. */
   readonly title?: string;
   /** The records must survive a power cut, because an effect follows them. */
   readonly durable?: boolean;

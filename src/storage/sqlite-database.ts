@@ -18,11 +18,17 @@ export interface Sql {
   /** True if the statement changed a row. */
   change(sql: string, ...values: SqlValue[]): boolean;
   transaction<T>(mode: 'DEFERRED' | 'IMMEDIATE', work: () => T): T;
+  /** Has the commits of `work` reach the disk, whatever the database's own setting. */
+  durably<T>(work: () => T): T;
 }
+
+const SYNCHRONOUS_FULL = 2;
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS agui_heads (
-    key TEXT PRIMARY KEY, namespace TEXT NOT NULL, principal TEXT NOT NULL, head TEXT NOT NULL);
+    key TEXT PRIMARY KEY, namespace TEXT NOT NULL, principal TEXT NOT NULL, threadId TEXT NOT NULL,
+    creation TEXT NOT NULL, count INTEGER NOT NULL, title TEXT NOT NULL,
+    createdAt INTEGER NOT NULL, updatedAt INTEGER NOT NULL);
   CREATE INDEX IF NOT EXISTS agui_heads_by_owner ON agui_heads (namespace, principal);
   CREATE TABLE IF NOT EXISTS agui_chunks (
     key TEXT NOT NULL, start INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (key, start));
@@ -65,11 +71,23 @@ export function prepareDatabase(database: SqliteDatabase): Sql {
         throw error;
       }
     },
+    // In WAL mode, better-sqlite3 by default lets a power cut undo the latest commits.
+    durably(work) {
+      const level = sql.rows<{ synchronous: number }>('SELECT * FROM pragma_synchronous')[0]?.synchronous;
+      if (Number(level) >= SYNCHRONOUS_FULL) return work();
+      database.exec(`PRAGMA synchronous = ${SYNCHRONOUS_FULL}`);
+      try {
+        return work();
+      } finally {
+        database.exec(`PRAGMA synchronous = ${level}`);
+      }
+    },
   };
 
   // `node:sqlite` by default fails at once when another process is writing.
-  if (sql.rows<{ timeout: number }>('PRAGMA busy_timeout')[0]?.timeout === 0)
+  if (sql.rows<{ timeout: number }>('PRAGMA busy_timeout')[0]?.timeout === 0) {
     database.exec('PRAGMA busy_timeout = 5000');
+  }
   database.exec(SCHEMA);
   return sql;
 }

@@ -1,4 +1,11 @@
-import { keyText, type SessionStore, type StoredNote, type ThreadKey } from './session-store.js';
+import {
+  type Append,
+  keyText,
+  type SessionStore,
+  type StoredNote,
+  type ThreadKey,
+  type ThreadVersion,
+} from './session-store.js';
 import { prepareDatabase, type SqliteDatabase } from './sqlite-database.js';
 import { sqliteLeases } from './sqlite-leases.js';
 import {
@@ -25,16 +32,18 @@ export function sqliteSessions(database: SqliteDatabase, { leaseMs = 5000 }: Sql
     sql.rows<{ json: string }>(query, ...values).map(({ json }) => json);
   const parsed = <T>(query: string, ...values: string[]): T[] =>
     column(query, ...values).map((json) => JSON.parse(json));
-  const readHead = (key: ThreadKey) =>
-    parsed<ThreadHead>('SELECT head AS json FROM agui_heads WHERE key = ?', keyText(key))[0];
-  const writeHead = (key: ThreadKey, head: ThreadHead) =>
-    sql.change(
-      'INSERT INTO agui_heads VALUES (?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET head = excluded.head',
-      keyText(key),
-      key.namespace,
-      key.principal,
-      JSON.stringify(head),
-    );
+  const readHead = (key: ThreadKey) => sql.rows<ThreadHead>('SELECT * FROM agui_heads WHERE key = ?', keyText(key))[0];
+
+  function appendTo(key: ThreadKey, append: Append): ThreadVersion | undefined {
+    const head = nextHead(key.threadId, readHead(key), append);
+    if (!head) return undefined;
+    const start = append.expected?.count ?? 0;
+    sql.change('INSERT INTO agui_chunks VALUES (?, ?, ?)', keyText(key), start, JSON.stringify(append.records));
+    const names = [keyText(key), key.namespace, key.principal, key.threadId];
+    const values = [head.creation, head.count, head.title, head.createdAt, head.updatedAt];
+    sql.change('REPLACE INTO agui_heads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', ...names, ...values);
+    return versionOf(head);
+  }
 
   return {
     read: async (key, since) =>
@@ -46,31 +55,20 @@ export function sqliteSessions(database: SqliteDatabase, { leaseMs = 5000 }: Sql
         return parseChunks(head, from, column(query, keyText(key), from));
       }),
 
-    append: async (key, append) =>
-      sql.transaction('IMMEDIATE', () => {
-        const head = nextHead(key.threadId, readHead(key), append);
-        if (!head) return undefined;
-        const start = append.expected?.count ?? 0;
-        sql.change('INSERT INTO agui_chunks VALUES (?, ?, ?)', keyText(key), start, JSON.stringify(append.records));
-        writeHead(key, head);
-        return versionOf(head);
-      }),
+    async append(key, append) {
+      const commit = () => sql.transaction('IMMEDIATE', () => appendTo(key, append));
+      return append.durable ? sql.durably(commit) : commit();
+    },
 
     list: async ({ namespace, principal }) =>
-      newestFirst(
-        parsed('SELECT head AS json FROM agui_heads WHERE namespace = ? AND principal = ?', namespace, principal),
-      ),
+      newestFirst(sql.rows('SELECT * FROM agui_heads WHERE namespace = ? AND principal = ?', namespace, principal)),
 
     async summary(key) {
       const head = readHead(key);
       return head && summaryOf(head);
     },
 
-    rename: async (key, title) =>
-      sql.transaction('IMMEDIATE', () => {
-        const head = readHead(key);
-        return head !== undefined && writeHead(key, { ...head, title });
-      }),
+    rename: async (key, title) => sql.change('UPDATE agui_heads SET title = ? WHERE key = ?', title, keyText(key)),
 
     delete: async (key) =>
       sql.transaction('IMMEDIATE', () => {

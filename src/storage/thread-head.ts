@@ -8,13 +8,13 @@ export interface ThreadHead extends ThreadVersion, ThreadSummary {}
 export function nextHead(threadId: string, head: ThreadHead | undefined, append: Append): ThreadHead | undefined {
   const { expected, records, time, title = '' } = append;
   if (head?.creation !== expected?.creation || head?.count !== expected?.count) return undefined;
-  if (head) return { ...head, count: head.count + records.length, updatedAt: time };
+  if (head) return { ...head, count: head.count + records.length, title: head.title || title, updatedAt: time };
   const creation = crypto.getRandomValues(new BigUint64Array(2)).join('-');
   return { threadId, creation, count: records.length, title, createdAt: time, updatedAt: time };
 }
 
 export function firstUnread(head: ThreadHead, since: ThreadVersion | undefined): number {
-  return since?.creation === head.creation && since.count <= head.count ? since.count : 0;
+  return since && since.creation === head.creation && since.count <= head.count ? since.count : 0;
 }
 
 export function parseChunks(head: ThreadHead, from: number, chunks: readonly string[]): StoredRecords {

@@ -1,12 +1,12 @@
 import { closingRecords } from './closing.js';
 import type { Agent } from './definitions.js';
 import type { UserMessage } from './events.js';
-import type { Environment } from './execution.js';
+import { type Environment, pauseOf } from './execution.js';
 import { isObject } from './json.js';
-import { changeBetween } from './patch.js';
+import { applyChange, changeBetween } from './patch.js';
 import type { Answer, RecordOf, Reply } from './records.js';
 import type { Thread } from './thread.js';
-import { required, type Turn } from './turn.js';
+import { required, type Turn, type TurnStart } from './turn.js';
 
 /** All that a request may decide, in no protocol's terms. */
 export interface TurnRequest {
@@ -36,6 +36,11 @@ export interface Admission {
   readonly rewind?: RecordOf<'rewind'> | undefined;
   /** `replay` goes on with the open turn; `start` closes it, without replay, for a new one; `wait` runs nothing. */
   readonly action: 'replay' | 'start' | 'wait';
+}
+
+export interface Accepted {
+  readonly state: unknown;
+  readonly context: unknown;
 }
 
 export function planAdmission(thread: Thread, request: TurnRequest, now: number): Admission {
@@ -72,6 +77,22 @@ export function planAdmission(thread: Thread, request: TurnRequest, now: number)
   return { request, answers, replies, action: closes ? 'start' : goesOn ? 'replay' : 'wait' };
 }
 
+/** The state and context that an admitted request's turn starts from. They read the same whenever it resumes. */
+export function acceptedBy(thread: Thread, { action, request, rewind }: Admission): Accepted {
+  if (action !== 'start' && thread.turn) return acceptedAt(thread.turn.start);
+  const context = request.messages?.length ? request.context : thread.queued.at(-1)?.context;
+  return { state: request.state ?? (rewind ? stateAt(thread, rewind.to) : thread.state), context };
+}
+
+export function acceptedAt({ acceptedState, context }: TurnStart): Accepted {
+  return { state: acceptedState, context };
+}
+
+function stateAt({ records }: Thread, position: number): unknown {
+  const changes = records.slice(0, position).filter((record) => record.type === 'state');
+  return changes.reduce<unknown>((state, { change }) => applyChange(state, change), undefined);
+}
+
 /** Appends what starts a run, for the caller to store as one batch. */
 export function admit(environment: Environment, runId: string, admission: Admission, agent: Agent): void {
   const { writer, newId } = environment;
@@ -85,7 +106,7 @@ export function admit(environment: Environment, runId: string, admission: Admiss
     for (const record of turn ? closingRecords(turn, turn.root, newId) : []) writer.append(record);
     writer.append({ type: 'end', settlement: { kind: 'cancelled' } });
   }
-  writer.append({ type: 'run', id: runId, frontendTools: request.frontendTools ?? [] });
+  writer.append({ type: 'run', id: runId, time: environment.now(), frontendTools: request.frontendTools ?? [] });
   if (turn && !turn.ended) {
     for (const answer of admission.answers) writer.append({ ...answer, type: 'answer' });
     for (const reply of admission.replies) writer.append(replyRecord(turn, reply));
@@ -99,6 +120,8 @@ export function admit(environment: Environment, runId: string, admission: Admiss
     writer.append({ type: 'message', id, content, context: request.context });
   }
   if (action === 'start') startTurn(environment, agent);
+  // A run with nothing to do is stored with its ending, so neither a crash nor a hang-up can disturb the pause.
+  if (action === 'wait') writer.append({ type: 'end', settlement: (turn && pauseOf(turn)) ?? { kind: 'finished' } });
 }
 
 /** Starts the turn of the queued messages, on a state that has every key of the agent's initial state. */
@@ -107,7 +130,7 @@ export function startTurn({ writer }: Environment, { initialState, redact }: Age
   const { state } = writer.log.thread;
   const filled = isObject(state) && isObject(initialState) ? { ...initialState, ...state } : (state ?? initialState);
   const change = filled === undefined ? undefined : changeBetween(state, filled);
-  if (change) writer.append({ type: 'state', change });
+  if (change) writer.append({ type: 'state', change, initial: true });
   writer.append({ type: 'turn' });
 }
 

@@ -1,8 +1,8 @@
-import { type Admission, startTurn } from './admission.js';
+import { type Accepted, type Admission, startTurn } from './admission.js';
 import { closingRecords } from './closing.js';
 import type { Agent } from './definitions.js';
 import type { RunSettlement } from './events.js';
-import { type Environment, Execution, pauseOf } from './execution.js';
+import { type Environment, Execution } from './execution.js';
 import { RunFailure } from './failures.js';
 import { Frame } from './frame.js';
 import { runAgentFunction } from './run-handle.js';
@@ -11,10 +11,10 @@ import { totalUsage } from './usage.js';
 
 export interface RunPlan {
   readonly action: Admission['action'];
-  /** Gives the agent for the thread's queued messages. */
-  agentForQueue(): Promise<Agent>;
   /** The agent for the turn that is open. */
   readonly agent: Agent;
+  /** Gives the agent for a later turn. */
+  agentFor(accepted: Accepted): Promise<Agent>;
   readonly signal: AbortSignal;
 }
 
@@ -22,15 +22,13 @@ export interface RunPlan {
 export async function driveRun(environment: Environment, plan: RunPlan): Promise<RunSettlement> {
   const { writer } = environment;
   const { thread } = writer.log;
-  let settlement: RunSettlement =
-    plan.action === 'wait'
-      ? ((thread.openTurn && pauseOf(thread.openTurn)) ?? { kind: 'finished' })
-      : await executeTurn(environment, plan.agent, plan.signal);
+  if (plan.action === 'wait') return required(thread.lastRun?.end).settlement;
 
-  while (plan.action !== 'wait' && thread.queued.length > 0 && settlement.kind === 'finished' && !plan.signal.aborted) {
+  let settlement = await executeTurn(environment, plan.agent, plan.signal);
+  while (thread.queued.length > 0 && settlement.kind === 'finished' && !plan.signal.aborted) {
     const ended = thread.openTurn;
     try {
-      const agent = await plan.agentForQueue();
+      const agent = await plan.agentFor({ state: thread.state, context: thread.queued.at(-1)?.context });
       for (const record of ended ? closingRecords(ended, ended.root, environment.newId) : []) writer.append(record);
       startTurn(environment, agent);
       settlement = await executeTurn(environment, agent, plan.signal);
@@ -45,11 +43,17 @@ export async function driveRun(environment: Environment, plan: RunPlan): Promise
   return endRun(environment, wasCutShort || wasStopped ? { kind: 'cancelled' } : settlement);
 }
 
+/** Ends a dead run or a pause as cancelled, without running anything. */
+export async function cancelOpenWork(environment: Environment): Promise<void> {
+  const { writer, newId, now } = environment;
+  const { unendedRun, openTurn } = writer.log.thread;
+  if (!unendedRun && !openTurn) return;
+  if (!unendedRun) writer.append({ type: 'run', id: newId('run'), time: now(), frontendTools: [] });
+  await endRun(environment, { kind: 'cancelled' });
+}
+
 /** Stores a run's ending and, unless it is a pause, the close of its turn. */
-export async function endRun(
-  { writer, newId }: Pick<Environment, 'writer' | 'newId'>,
-  ending: RunSettlement,
-): Promise<RunSettlement> {
+async function endRun({ writer, newId }: Environment, ending: RunSettlement): Promise<RunSettlement> {
   const { openTurn: turn, lastRun } = writer.log.thread;
   const settlement = { ...ending, usage: totalUsage(required(lastRun).usage) };
   const closing = turn && ending.kind !== 'paused' ? closingRecords(turn, turn.root, newId) : [];

@@ -5,6 +5,7 @@ import type { RunSettlement } from './events.js';
 import { type FailureCode, RunFailure } from './failures.js';
 import type { Frame } from './frame.js';
 import { Journal } from './journal.js';
+import { deepFreeze } from './json.js';
 import type { LogWriter } from './log-writer.js';
 import { applyChange } from './patch.js';
 import type { TurnRecord } from './records.js';
@@ -28,6 +29,12 @@ export interface Environment {
   readonly prices: PriceTable | undefined;
 }
 
+interface ToolBody {
+  readonly scope: Scope;
+  readonly done: Promise<unknown>;
+  giveUp(): void;
+}
+
 /** One pass of a turn's agent function, from its top until it returns, pauses or is stopped. */
 export class Execution {
   readonly environment: Environment;
@@ -39,7 +46,7 @@ export class Execution {
   /** Set if a pause is to be reported together with a failure. */
   pauseFailure: FailureCode | undefined;
   readonly #ended = deferred<RunSettlement>();
-  readonly #toolBodies = new Map<Promise<unknown>, Scope>();
+  readonly #toolBodies = new Set<ToolBody>();
   #seenState: { value: unknown; at: number };
   #ending = false;
   #sealed = false;
@@ -53,9 +60,12 @@ export class Execution {
     this.thread = this.writer.log.thread;
     this.turn = required(this.thread.turn);
     this.#seenState = { value: this.turn.start.state, at: this.turn.start.at };
-    this.journal = new Journal(this.thread, this.turn, (error) => {
-      environment.onError(error);
-      void this.end({ kind: 'failed', failure: error instanceof RunFailure ? error.code : 'ERR_RUN_FAILED' });
+    this.journal = new Journal(this.thread, this.turn, {
+      onDelivery: () => this.pauseIfWaiting(),
+      onFailure: (error) => {
+        environment.onError(error);
+        void this.end({ kind: 'failed', failure: error instanceof RunFailure ? error.code : 'ERR_RUN_FAILED' });
+      },
     });
   }
 
@@ -74,7 +84,7 @@ export class Execution {
     if (cursor >= this.thread.stateChangedAt) this.#seenState = { value: this.thread.state, at: cursor };
     for (const seen = this.#seenState; seen.at < cursor; ) {
       const record = this.thread.records[++seen.at];
-      if (record?.type === 'state') seen.value = applyChange(seen.value, record.change);
+      if (record?.type === 'state') seen.value = deepFreeze(applyChange(seen.value, record.change));
     }
     return this.#seenState.value;
   }
@@ -90,14 +100,17 @@ export class Execution {
     }
   }
 
-  /** Marks a tool's body, which gets a grace to record its result when its scope closes. */
-  protect<T>(scope: Scope, body: Promise<T>): Promise<T> {
-    this.#toolBodies.set(body, scope);
-    return body.finally(() => this.#toolBodies.delete(body));
+  /** Marks a tool's body, which gets a grace to record its result when its scope closes. Undefined if it overruns that. */
+  protect<T>(scope: Scope, done: Promise<T>): Promise<T | undefined> {
+    const overrun = deferred<undefined>();
+    const body = { scope, done, giveUp: () => overrun.resolve(undefined) };
+    this.#toolBodies.add(body);
+    return Promise.race([done, overrun.promise]).finally(() => this.#toolBodies.delete(body));
   }
 
   /** Stores the record that finishes a step, after any that lead up to it. Resolves when its turn has come. */
   finish(...records: TurnRecord[]): Promise<void> {
+    if (this.#sealed) return parked();
     const stored = this.writer.store(...records);
     return this.journal.finish(this.thread.records.length - 1, stored);
   }
@@ -119,8 +132,9 @@ export class Execution {
   /** Stops the work inside a scope, and waits briefly for its tools. */
   async stopScope(scope: Scope): Promise<void> {
     this.#abort(scope);
-    const bodies = [...this.#toolBodies].filter(([, owner]) => isWithin(owner, scope));
-    if (bodies.length > 0) await waitAtMost(GRACE_MS, Promise.allSettled(bodies.map(([body]) => body)));
+    const bodies = [...this.#toolBodies].filter((body) => isWithin(body.scope, scope));
+    if (bodies.length > 0) await waitAtMost(GRACE_MS, Promise.allSettled(bodies.map(({ done }) => done)));
+    for (const body of bodies) body.giveUp();
   }
 
   closingRecords(scope: Scope): TurnRecord[] {

@@ -8,6 +8,7 @@ export const FAILURE_MESSAGES = {
   ERR_APPROVAL_FAILED: 'The approval could not be checked. Answer it again.',
   ERR_RUN_DIVERGED: 'The agent no longer takes the steps that this turn recorded. Send a new message.',
   ERR_RUN_INTERRUPTED: 'The run was interrupted before it ended. Retry to continue it.',
+  ERR_HOST_LOST: 'The host that was running this went away. Retry to continue the run.',
   ERR_CANCELLED: 'Cancelled.',
   ERR_CONCURRENT_RUN: 'Another run is using this thread. Wait for it to end, or stop it.',
   ERR_STORAGE_FULL: 'Storage is full. Delete some threads or free some space, then retry.',

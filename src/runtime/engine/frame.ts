@@ -5,7 +5,8 @@ import type { StepMark } from './records.js';
 import { parked } from './scheduling.js';
 import type { Scope } from './turn.js';
 
-const NOTABLE_IDLE_MS = 100;
+const NOTABLE_IDLE_MS = 20;
+const MAX_HIDDEN_IDLE_MS = 30_000;
 
 /** One running agent function: the root agent's, or a sub-agent's. */
 export class Frame {
@@ -19,7 +20,8 @@ export class Frame {
     this.controller.signal.addEventListener('abort', () => resolve(undefined));
   });
   readonly #requests = new Map<string, number>();
-  #activeAt = Date.now();
+  readonly #startedAt = Date.now();
+  #activeAt = this.#startedAt;
 
   constructor(execution: Execution, scope: Scope, agent: Agent) {
     this.execution = execution;
@@ -36,8 +38,15 @@ export class Frame {
   mark(signature: string): StepMark {
     const nth = this.#requests.get(signature) ?? 0;
     this.#requests.set(signature, nth + 1);
-    const idleMs = Date.now() - this.#activeAt;
-    return { scope: this.scope.id, nth, idleMs: idleMs > NOTABLE_IDLE_MS ? idleMs : undefined };
+    return { scope: this.scope.id, nth, idleMs: this.#idleMs() };
+  }
+
+  /** The longest that the function's own code can have waited. Its wait may have begun before other steps finished. */
+  #idleMs(): number | undefined {
+    const now = Date.now();
+    const sinceLastResult = now - this.#activeAt;
+    if (sinceLastResult <= NOTABLE_IDLE_MS) return undefined;
+    return Math.min(now - this.#startedAt, sinceLastResult + MAX_HIDDEN_IDLE_MS);
   }
 
   /** Runs `start` once the journal is consumed, unless the frame has closed by then. */
@@ -53,7 +62,6 @@ export class Frame {
   async receive(finished: Promise<void>): Promise<void> {
     await finished;
     this.#activeAt = Date.now();
-    this.execution.pauseIfWaiting();
     if (this.closed) await parked();
   }
 }

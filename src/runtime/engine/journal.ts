@@ -13,7 +13,6 @@ const MISMATCH_MS = 500;
 export interface Entry {
   readonly record: TurnRecord & Partial<StepMark>;
   readonly at: number;
-  requested: boolean;
   /** Present if the step finished. It resolves when the step's turn comes. */
   finished?: Deferred<void>;
 }
@@ -23,6 +22,12 @@ type Moment =
   | { readonly begins: Entry }
   | { readonly at: number; readonly finished: Deferred<void>; readonly stored?: Promise<void> };
 
+export interface JournalListener {
+  /** A result has been handed to the agent function. */
+  onDelivery(): void;
+  onFailure(error: unknown): void;
+}
+
 /** What makes two steps of one scope alike. A model step is never matched on its prompt. */
 export function signatureOf(type: TurnRecord['type'], name = '', input?: unknown): string {
   return `${type}:${name}:${input === undefined ? '' : canonicalJson(input)}`;
@@ -30,33 +35,33 @@ export function signatureOf(type: TurnRecord['type'], name = '', input?: unknown
 
 /**
  * Hands a turn's results to the agent function in the order they finished: first the recorded ones, as the function
- * asks for them again, and then the live ones. Nothing live starts until the recorded ones are consumed.
+ * asks for them again, and then the live ones. Nothing live starts until it has asked for every recorded step.
  */
 export class Journal {
   /** The position up to which the agent function has seen the thread's records. */
   cursor: number;
   readonly #entries = new Map<string, Entry>();
   readonly #moments: Moment[] = [];
-  readonly #recorded: number;
-  readonly #onFailure: (error: unknown) => void;
+  readonly #unrequested = new Set<Entry>();
+  readonly #listener: JournalListener;
   #whenLive: (() => void)[] | undefined = [];
   #next = 0;
-  #outstanding = 0;
+  /** How many of the requests so far are for recorded steps that have live work left to do. */
+  #resuming = 0;
   #pumping = false;
-  #awaitingStore = false;
   #closed = false;
   #stall: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(thread: Thread, turn: Turn, onFailure: (error: unknown) => void) {
+  constructor(thread: Thread, turn: Turn, listener: JournalListener) {
     this.cursor = turn.start.at;
-    this.#onFailure = onFailure;
+    this.#listener = listener;
     this.#index(thread, turn);
-    this.#recorded = this.#moments.length;
+    this.#goLiveIfConsumed();
     void this.#pump();
   }
 
   get isIdle(): boolean {
-    return !this.#awaitingStore && this.#next === this.#moments.length;
+    return this.#next === this.#moments.length;
   }
 
   /** The recorded step that matches a request, if there is one. */
@@ -67,16 +72,18 @@ export class Journal {
   /** As `find`, for a step whose result the agent awaits. */
   request(signature: string, mark: StepMark): Entry | undefined {
     const entry = this.find(signature, mark);
-    this.#outstanding++;
-    if (entry) entry.requested = true;
+    if (entry && !entry.finished && entry.record.type !== 'agent-start') this.#resuming++;
+    if (entry && this.#unrequested.delete(entry)) this.#goLiveIfConsumed();
     void this.#pump();
     return entry;
   }
 
   /** Runs `start` once the journal is consumed: at once, if it is. */
   whenLive(start: () => void): void {
-    if (!this.#whenLive) start();
-    else if (this.#whenLive.push(start) === 1) void this.#pump();
+    if (this.#whenLive) {
+      this.#whenLive.push(start);
+      void this.#pump();
+    } else start();
   }
 
   /** Queues a live result behind those that finished before it. */
@@ -100,55 +107,67 @@ export class Journal {
     if (this.#pumping) return;
     this.#pumping = true;
     clearTimeout(this.#stall);
-    while (!this.#closed) {
-      const moment = this.#moments[this.#next];
-      if (moment && 'begins' in moment && !moment.begins.requested) {
-        const patience = (this.#whenLive?.length ? MISMATCH_MS : STALL_MS) + 2 * (moment.begins.record.idleMs ?? 0);
-        this.#stall = setTimeout(() => this.#onFailure(divergence(moment.begins)), patience);
+    for (let moment = this.#moments[this.#next]; moment && !this.#closed; moment = this.#moments[this.#next]) {
+      if (!('begins' in moment)) {
+        // The function first runs as far as it can, so what it reads and which step wins a race never depend on timing.
+        await Promise.all([moment.stored, nextTask()]);
+        this.advanceTo(moment.at);
+        moment.finished.resolve();
+        this.#listener.onDelivery();
+      } else if (this.#unrequested.has(moment.begins)) {
+        this.#awaitRequest(moment.begins);
         break;
       }
-      if (moment) this.#next++;
-      if (this.#next >= this.#recorded) this.#goLive();
-      if (!moment) break;
-      if ('begins' in moment) continue;
-      this.#awaitingStore = true;
-      if (moment.stored) await moment.stored;
-      this.#awaitingStore = false;
-      this.advanceTo(moment.at);
-      moment.finished.resolve();
-      // With other steps under way, this one's continuation runs out first, so that a race has one winner every time.
-      if (--this.#outstanding > 0) await nextTask();
+      this.#next++;
     }
     this.#pumping = false;
   }
 
-  #goLive(): void {
+  #awaitRequest(entry: Entry): void {
+    const wantsSomethingNew = (this.#whenLive?.length ?? 0) > this.#resuming;
+    const patience = (wantsSomethingNew ? MISMATCH_MS : STALL_MS) + 2 * (entry.record.idleMs ?? 0);
+    this.#stall = setTimeout(() => this.#listener.onFailure(divergence(entry)), patience);
+  }
+
+  // Recorded results may still be on their way. What the function does on receiving them has to be live, and not put
+  // off, or it would not read its own changes to the state.
+  #goLiveIfConsumed(): void {
+    if (this.#unrequested.size > 0) return;
     const waiting = this.#whenLive;
     this.#whenLive = undefined;
     try {
       for (const start of waiting ?? []) start();
     } catch (error) {
       // A state updater that had to wait has no caller left to throw to.
-      this.#onFailure(error);
+      this.#listener.onFailure(error);
     }
   }
 
   #index({ records, abandoned }: Thread, turn: Turn): void {
     const byId = new Map<string, Entry>();
     // A finished sub-agent or call returns its result without running, so its inner steps are never asked for.
+    const hasResult = (callId: string | undefined) => callId !== undefined && turn.call(callId).result !== undefined;
     const isSkipped = ({ end, start, parent }: Scope): boolean =>
-      Boolean(end || (start?.callId && turn.call(start.callId).result) || (parent && isSkipped(parent)));
+      end !== undefined || hasResult(start?.callId) || (parent !== undefined && isSkipped(parent));
 
     for (let at = turn.start.at; at < records.length; at++) {
       const record = required(records[at]);
       if ('nth' in record && record.nth !== undefined) {
         const id = 'id' in record ? record.id : '';
         if (abandoned.has(id) || isSkipped(turn.scope(record.scope))) continue;
-        const entry: Entry = { record, at, requested: false };
+        if (record.type === 'agent-start' && hasResult(record.callId)) continue;
+        const entry: Entry = { record, at };
         this.#entries.set(keyOf(recordedSignature(record), record.scope, record.nth), entry);
         if (!AWAITED.has(record.type)) continue;
         this.#moments.push({ begins: entry });
+        this.#unrequested.add(entry);
         byId.set(id, entry);
+      }
+      if (record.type === 'result' && turn.calls.has(record.id) && !turn.call(record.id).checked) {
+        // A model's call that was closed before the function had made it. A regenerated turn makes it after all.
+        const entry: Entry = { record, at };
+        this.#entries.set(keyOf(signatureOf('call', record.id), record.scope, 0), entry);
+        byId.set(record.id, entry);
       }
       const entry = FINISHING.has(record.type) ? byId.get('id' in record ? record.id : '') : undefined;
       if (!entry) continue;

@@ -35,6 +35,7 @@ export class LogWriter {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #flushing = false;
   #closed = false;
+  #isFoldSound = true;
 
   constructor(log: ThreadLog, commit: Commit) {
     this.log = log;
@@ -55,7 +56,7 @@ export class LogWriter {
   close(): boolean {
     this.#closed = true;
     clearTimeout(this.#timer);
-    return !this.#batch && !this.#flushing;
+    return this.#isFoldSound && !this.#batch && !this.#flushing;
   }
 
   /** Tells now and stores soon: for what a crash may lose. */
@@ -122,7 +123,12 @@ export class LogWriter {
       if (!this.#closed) this.#timer = setTimeout(() => this.store(), BATCH_INTERVAL_MS);
     }
     const records: LogRecord[] = this.log.isEmpty ? [{ type: 'format', version: FORMAT_VERSION }, record] : [record];
-    this.log.add(records);
+    try {
+      this.log.add(records);
+    } catch (error) {
+      this.#isFoldSound = false;
+      throw error;
+    }
     this.#batch.records.push(...records);
     return this.#batch;
   }

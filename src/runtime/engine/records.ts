@@ -51,6 +51,13 @@ export interface Reply {
   readonly outcomeUnknown?: boolean | undefined;
 }
 
+interface StateSource {
+  /** The call whose tool made the change. */
+  readonly callId?: string;
+  /** The change fills in the agent's initial state, and a `turn` record follows. */
+  readonly initial?: boolean;
+}
+
 type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
 /** Records about the log itself. A rewind does not undo them. */
@@ -61,15 +68,16 @@ export type ControlRecord =
   | { readonly type: 'rewind'; readonly to: number; readonly omit: readonly number[] };
 
 export type TurnRecord =
-  | { readonly type: 'run'; readonly id: string; readonly frontendTools: readonly string[] }
+  /** `time` is in milliseconds since 1970. */
+  | { readonly type: 'run'; readonly id: string; readonly time: number; readonly frontendTools: readonly string[] }
   | { readonly type: 'end'; readonly settlement: RunSettlement }
   /** Queued until the next `turn` record. */
   | ({ readonly type: 'message'; readonly context?: unknown } & UserMessage)
   | EventOf<'turn' | 'agent-end' | 'step-end' | 'part-end'>
   | (EventOf<'agent-start'> & StepMark & { readonly input?: string | undefined })
   | (EventOf<'step-start' | 'custom' | 'diagnostic'> & StepMark)
-  /** A change made by a tool names its call; one made by the page or at the start of a turn has no mark. */
-  | (EventOf<'state' | 'activity'> & Partial<StepMark> & { readonly callId?: string })
+  /** Only a change made by an agent function has a mark. */
+  | (EventOf<'state' | 'activity'> & Partial<StepMark> & StateSource)
   | ({ readonly type: 'text'; readonly id: string; readonly text: string } & StepMark)
   | ({ readonly type: 'once'; readonly name: string } & StepMark & Settled)
   | ({ readonly type: 'model-start'; readonly id: string } & StepMark)

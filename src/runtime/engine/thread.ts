@@ -4,6 +4,7 @@ import { deepFreeze } from './json.js';
 import { applyChange } from './patch.js';
 import type { RecordOf, TurnRecord } from './records.js';
 import { required, Turn } from './turn.js';
+import { applyToTurn } from './turn-fold.js';
 
 /** A run's records. A run that takes up a dead one shares its span. */
 export interface RunSpan {
@@ -31,7 +32,9 @@ export class Thread {
   turn: Turn | undefined;
   state: unknown;
   stateChangedAt = -1;
-  #frontendTools: readonly string[] = [];
+  /** The frontend tools that the latest run's page declared. */
+  frontendTools: readonly string[] = [];
+  #beforeInitialState: { readonly state: unknown } | undefined;
 
   get openTurn(): Turn | undefined {
     return this.turn?.ended ? undefined : this.turn;
@@ -49,7 +52,7 @@ export class Thread {
         this.lastRun = this.unendedRun ?? { id: record.id, from: (this.lastRun?.end?.at ?? -1) + 1, usage: [] };
         this.lastRun.id = record.id;
         this.runs.set(record.id, this.lastRun);
-        this.#frontendTools = record.frontendTools;
+        this.frontendTools = record.frontendTools;
         this.#declareFrontendTools();
         return;
       case 'end':
@@ -60,18 +63,17 @@ export class Thread {
       case 'message':
         this.queued.push(record);
         this.lastMessageId = record.id;
+        this.#beforeInitialState = undefined;
         return;
       case 'turn':
-        for (const message of this.turn ? turnMessages(this.turn) : []) this.history.push(message);
-        this.turn = new Turn({ at, messages: this.queued, state: this.state, context: this.queued.at(-1)?.context });
-        this.queued = [];
-        this.#declareFrontendTools();
+        this.#startTurn(at);
         return;
       case 'state':
+        this.#beforeInitialState = record.initial ? { state: this.state } : undefined;
         // Frozen, so that changing it in place throws instead of going unrecorded.
         this.state = deepFreeze(applyChange(this.state, record.change));
         this.stateChangedAt = at;
-        this.turn?.apply(record, at);
+        if (this.turn) applyToTurn(this.turn, record, at);
         return;
       case 'abandon':
         this.abandoned.add(record.id);
@@ -87,10 +89,20 @@ export class Thread {
         this.callIds.add(record.id);
         break;
     }
-    required(this.turn).apply(record, at);
+    applyToTurn(required(this.turn), record, at);
+  }
+
+  #startTurn(at: number): void {
+    for (const message of this.turn ? turnMessages(this.turn) : []) this.history.push(message);
+    const { queued: messages, state } = this;
+    const acceptedState = (this.#beforeInitialState ?? this).state;
+    this.turn = new Turn({ at, messages, state, acceptedState, context: messages.at(-1)?.context });
+    this.queued = [];
+    this.#beforeInitialState = undefined;
+    this.#declareFrontendTools();
   }
 
   #declareFrontendTools(): void {
-    for (const name of this.#frontendTools) this.turn?.frontendTools.add(name);
+    for (const name of this.frontendTools) this.turn?.frontendTools.add(name);
   }
 }

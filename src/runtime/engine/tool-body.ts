@@ -36,7 +36,9 @@ export async function runToolBody(
     if (finished === 'waiting') return finished;
     [value] = finished;
   } catch (error) {
-    return frame.closed && !(error instanceof ToolError) ? failedCall('cancelled') : thrownOutcome(execution, error);
+    // A request that was aborted may still have arrived. Only a ToolError says that nothing was done.
+    const wasCutShort = frame.closed && !(error instanceof ToolError);
+    return wasCutShort ? failedCall('outcome-unknown') : thrownOutcome(execution, error);
   } finally {
     isOver = true;
   }

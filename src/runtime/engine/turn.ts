@@ -1,8 +1,7 @@
 import type { CallSummary, OpenInterrupt, PartKind, UserMessage } from './events.js';
 import type { JsonObject } from './json.js';
 import type { Outcome } from './outcomes.js';
-import { applyChange } from './patch.js';
-import type { Answer, RecordOf, Reply, Settled, TurnRecord } from './records.js';
+import type { Answer, RecordOf, Reply, Settled } from './records.js';
 
 const MAX_OPEN_INTERRUPTS = 64;
 
@@ -66,6 +65,8 @@ export interface TurnStart {
   readonly at: number;
   readonly messages: readonly UserMessage[];
   readonly state: unknown;
+  /** The state before the agent's initial state was filled in: what its factory is given. */
+  readonly acceptedState: unknown;
   readonly context: unknown;
 }
 
@@ -117,154 +118,6 @@ export class Turn {
       ({ checked, approved, reply, result }) =>
         checked?.frontend && !checked.refusal && (approved || !checked.gated) && !reply && !result,
     );
-  }
-
-  apply(record: TurnRecord, at: number): void {
-    switch (record.type) {
-      case 'agent-start':
-        this.scopes.set(record.id, { id: record.id, at, parent: this.scope(record.scope), start: record, said: [] });
-        return;
-      case 'agent-end': {
-        const scope = this.scope(record.id);
-        scope.end = record;
-        // An agent used as a tool speaks to its parent only through the call's result.
-        if (!scope.start?.callId) for (const { message } of scope.said) scope.parent?.said.push({ at, message });
-        return;
-      }
-      case 'step-start':
-        this.openSteps.set(record.id, this.scope(record.scope));
-        return;
-      case 'step-end':
-        this.openSteps.delete(record.id);
-        return;
-      case 'text': {
-        const message = this.#addUtterance(record.id, record.scope);
-        message.parts.push({ id: record.id, kind: 'text', text: record.text, open: false });
-        message.scope.said.push({ at, message });
-        return;
-      }
-      case 'activity': {
-        const key = activityKey(record.scope, record.name);
-        const content = applyChange(this.activities.get(key)?.content, record.change);
-        this.activities.set(key, { id: record.id, content });
-        if (record.callId) this.call(record.callId).changes++;
-        return;
-      }
-      case 'state':
-        if (record.callId) this.call(record.callId).changes++;
-        return;
-      case 'diagnostic':
-        if (record.name === 'agui-local.standing' && !record.scope) {
-          this.limitReached = record.value.standing === 'limit-reached';
-        }
-        return;
-      case 'model-start':
-      case 'part-start':
-      case 'delta':
-      case 'part-end':
-      case 'model-end':
-      case 'abandon':
-        this.#applyToModelStep(record, at);
-        return;
-      case 'interrupt':
-      case 'answer':
-      case 'answered':
-        this.#applyToAsk(record);
-        return;
-      case 'call':
-      case 'approved':
-      case 'started':
-      case 'reply':
-      case 'result':
-        this.#applyToCall(record, at);
-        return;
-      case 'once':
-      case 'custom':
-        return;
-      default:
-        throw new Error(`A record has the unknown type "${record.type}".`);
-    }
-  }
-
-  #applyToModelStep(
-    record: RecordOf<'model-start' | 'part-start' | 'delta' | 'part-end' | 'model-end' | 'abandon'>,
-    at: number,
-  ): void {
-    if (record.type === 'delta') required(this.parts.get(record.id)).text += record.text;
-    else if (record.type === 'part-end') required(this.parts.get(record.id)).open = false;
-    else if (record.type === 'part-start') this.#addPart(record);
-    else if (record.type === 'model-start') this.openModelSteps.add(this.#addUtterance(record.id, record.scope));
-    else {
-      const message = required(this.utterances.get(record.id));
-      this.openModelSteps.delete(message);
-      if (record.type === 'abandon') {
-        for (const part of message.parts) this.calls.delete(part.id);
-        return;
-      }
-      message.end = record;
-      message.scope.said.push({ at, message });
-      for (const part of message.parts) {
-        const details = record.details?.[part.id];
-        part.text = details?.input ?? part.text;
-        part.providerMetadata = details?.providerMetadata;
-        if (part.call) part.call.incomplete = details?.incomplete;
-      }
-    }
-  }
-
-  #applyToCall(record: RecordOf<'call' | 'approved' | 'started' | 'reply' | 'result'>, at: number): void {
-    if (record.type === 'call' && record.direct) {
-      const { id, name, scope, direct } = record;
-      const message = this.#addUtterance(direct.messageId, scope);
-      const route = record.frontend ? 'frontend' : undefined;
-      const part = this.#addPart({ type: 'part-start', kind: 'call', id, name, messageId: message.id, route });
-      part.text = JSON.stringify(direct.input);
-      part.open = false;
-      message.scope.said.push({ at, message });
-    }
-    const call = this.call(record.id);
-    if (record.type === 'call') call.checked = record;
-    else if (record.type === 'approved') call.approved = record;
-    else if (record.type === 'started') call.running = true;
-    else if (record.type === 'reply') call.reply = record;
-    else call.result = { at, outcome: record.outcome, messageId: record.messageId };
-  }
-
-  #applyToAsk(record: RecordOf<'interrupt' | 'answer' | 'answered'>): void {
-    if (record.type === 'interrupt') {
-      const call = record.callId === undefined ? undefined : this.call(record.callId);
-      if (call && record.kind !== 'question') call.approvalId = record.id;
-      else if (call) {
-        call.running = false;
-        if (!this.asks.has(record.id)) call.questions.push(record.id);
-      }
-      this.asks.set(record.id, { raised: record });
-      return;
-    }
-    const ask = required(this.asks.get(record.id));
-    if (record.type === 'answered') ask.outcome = record.outcome;
-    else {
-      ask.answer = record;
-      if (record.resultMessageId) this.call(required(ask.raised.callId)).resultMessageId = record.resultMessageId;
-    }
-  }
-
-  #addUtterance(id: string, scope: string | undefined): Utterance {
-    const message: Utterance = { id, scope: this.scope(scope), parts: [] };
-    this.utterances.set(id, message);
-    return message;
-  }
-
-  #addPart({ id, kind, name = '', messageId, providerCallId, route }: RecordOf<'part-start'>): Part {
-    const message = required(this.utterances.get(messageId));
-    const part: Part = { id, kind, text: '', open: true };
-    if (kind === 'call') {
-      part.call = { id, name, scope: message.scope, messageId, providerCallId, route, questions: [], changes: 0 };
-      this.calls.set(id, part.call);
-    }
-    this.parts.set(id, part);
-    message.parts.push(part);
-    return part;
   }
 }
 

@@ -5,8 +5,12 @@ import type { StoredThreads } from './stored-threads.js';
 import { INTERRUPTED, type Watch } from './watching.js';
 
 const POLL_MS = 100;
+const HOST_LOST: RunSettlement = { kind: 'failed', failure: 'ERR_HOST_LOST' };
 
-/** Follows a run through the store, for as long as another tab, worker or process holds its lock. */
+/**
+ * Follows a run through the store, for as long as another tab, worker or process holds its lock.
+ * A run that was dead at the first look is interrupted; one that dies while it is followed has lost its host.
+ */
 export async function followStoredRun(
   threads: StoredThreads,
   key: ThreadKey,
@@ -24,12 +28,12 @@ export async function followStoredRun(
     since = stored.version;
     for (const record of stored.records as LogRecord[]) {
       // Each of these changes how earlier records read, so the reader has to load the thread again.
-      if (['run', 'rewind', 'format'].includes(record.type)) return INTERRUPTED;
+      if (['run', 'rewind', 'format'].includes(record.type)) return HOST_LOST;
       if (record.type === 'redaction') watch.redaction.add(record);
       watch.record(record);
       if (record.type === 'end') return record.settlement;
     }
-    if (wasFree) break;
+    if (wasFree) return waitMs === 0 ? INTERRUPTED : HOST_LOST;
   }
   return INTERRUPTED;
 }

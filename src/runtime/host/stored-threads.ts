@@ -102,7 +102,7 @@ export class StoredThreads {
 
   async #commit(key: ThreadKey, thread: StoredThread, records: readonly LogRecord[], durable: boolean): Promise<void> {
     const expected = thread.version;
-    const append = { expected, records, durable, time: this.#now(), title: expected ? undefined : titleOf(records) };
+    const append = { expected, records, durable, time: this.#now(), title: titleOf(records) };
     thread.version = await this.use((sessions) => sessions.append(key, append));
     if (!thread.version) throw new RunFailure('ERR_CONCURRENT_RUN');
   }

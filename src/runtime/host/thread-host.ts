@@ -1,29 +1,26 @@
 import { memorySessions } from '../../storage/memory-sessions.js';
 import { keyText, type ThreadKey } from '../../storage/session-store.js';
-import { type Admission, admit, planAdmission } from '../engine/admission.js';
+import { type Accepted, acceptedAt } from '../engine/admission.js';
 import type { Agent } from '../engine/definitions.js';
-import { driveRun, endRun } from '../engine/drive.js';
+import { cancelOpenWork, driveRun } from '../engine/drive.js';
 import type { RunSettlement } from '../engine/events.js';
 import type { Environment } from '../engine/execution.js';
 import { RunFailure } from '../engine/failures.js';
 import type { LogWriter } from '../engine/log-writer.js';
 import type { RedactionPolicy } from '../engine/redaction.js';
-import type { Thread } from '../engine/thread.js';
-import type { ThreadLog } from '../engine/thread-log.js';
 import { ownerApproval } from './approval-ports.js';
 import { followStoredRun } from './following.js';
-import { heldThread } from './held-thread.js';
-import { HostError, invalidInput } from './host-error.js';
-import { type AgentRequest, errorReporter, type HostOptions, randomId } from './host-options.js';
+import { HostError } from './host-error.js';
+import { errorReporter, type HostOptions, randomId } from './host-options.js';
 import { LiveRun } from './live-run.js';
-import { type Missing, missingFor, partOf } from './missing.js';
+import { partOf } from './missing.js';
+import { openRun } from './opening.js';
 import type { BoundThread, RunRequest } from './ports.js';
+import { listenForStop, lockByStopping } from './stopping.js';
 import { type HeldLock, StoredThreads, writeUnder } from './stored-threads.js';
 import { INTERRUPTED, type RunObserver, Watch } from './watching.js';
 
 const TURN_WAIT_MS = 750;
-const STOP_WAIT_MS = 8000;
-const STOP_POLL_MS = 500;
 
 /** Who hears a run, and the signal that they have left. */
 export interface Audience {
@@ -95,20 +92,8 @@ export class ThreadHost {
 
   /** Ends whatever the thread is doing, here or in another host: a live run, a dead one or a pause. */
   async stop(key: ThreadKey): Promise<void> {
-    let lock: HeldLock | undefined;
-    // A run may begin between any two of these steps, so they repeat until the lock is free.
-    for (let attempt = 0; !lock && attempt < STOP_WAIT_MS / STOP_POLL_MS; attempt++) {
-      await this.#live.get(keyText(key))?.stop();
-      lock = await this.threads.lock(key, attempt === 0 ? 0 : STOP_POLL_MS);
-      const runId = !lock && (await this.threads.read(key, ({ log }) => log.thread.unendedRun?.id));
-      if (runId) await this.threads.use((sessions) => sessions.addNote(key, stopNote(runId), true));
-    }
-    await writeUnder(lock, async (writer) => {
-      const { unendedRun, openTurn } = writer.log.thread;
-      const newId = this.#options.newId ?? randomId;
-      if (!unendedRun && openTurn) writer.append({ type: 'run', id: newId('run'), frontendTools: [] });
-      if (unendedRun || openTurn) await endRun({ writer, newId }, { kind: 'cancelled' });
-    });
+    const lock = await lockByStopping(this.threads, key, () => this.#live.get(keyText(key))?.stop());
+    await writeUnder(lock, (writer) => cancelOpenWork(this.#environment(key, writer)));
   }
 
   /** The agent's redaction policy as it is now, which also covers what was stored before it was set. */
@@ -116,72 +101,41 @@ export class ThreadHost {
     const { agent } = this.#options;
     if (typeof agent !== 'function') return agent.redact;
     const start = await this.threads.read(key, ({ log }) => log.thread.turn?.start);
-    return start ? (await this.#agentFor(key, start)).redact : {};
+    return start ? (await this.#agentFor(key, acceptedAt(start))).redact : {};
   }
 
   async #start(key: ThreadKey, lock: HeldLock, request: RunRequest, { observer, leave }: Audience): Promise<LiveRun> {
-    const { writer } = lock;
-    const environment = this.#environment(key, writer);
-    let admitted: { admission: Admission; agent: Agent; missing: () => Missing };
-    try {
-      const admission = await this.#plan(key, writer.log, request, environment.now());
-      const agent = await this.#agentFor(key, acceptedBy(writer.log.thread, admission));
-      request.checkTools?.(agent.frontendTools);
-      admitted = { admission, agent, missing: missingFor(writer.log, request, admission) };
-      admit(environment, request.runId, admission, agent);
-      await writer.unlessFailed(writer.store());
-    } catch (error) {
+    const environment = this.#environment(key, lock.writer);
+    const agentFor = (accepted: Accepted) => this.#agentFor(key, accepted);
+    const isKept = this.#options.sessions !== undefined;
+    const { missing, ...plan } = await openRun(environment, request, agentFor, isKept).catch(async (error) => {
       await lock.release();
       throw error;
-    }
+    });
 
     const live = new LiveRun(lock);
     this.#live.set(keyText(key), live);
-    live.watch(observer, admitted.missing(), leave);
+    live.watch(observer, missing, leave);
+    const stop = () => void live.stop();
     if (!request.detached) {
-      if (leave.aborted) void live.stop();
-      leave.addEventListener('abort', () => void live.stop());
+      if (leave.aborted) stop();
+      leave.addEventListener('abort', stop);
     }
-    const listeningForStop = setInterval(async () => {
-      const asked = await this.#options.sessions?.readNote(key, stopNote(request.runId)).catch(() => false);
-      if (asked) void live.stop();
-    }, STOP_POLL_MS);
-
-    const agentForQueue = () => {
-      const { state, queued } = writer.log.thread;
-      return this.#agentFor(key, { state, context: queued.at(-1)?.context });
-    };
-    const plan = { action: admitted.admission.action, agent: admitted.agent, agentForQueue, signal: live.signal };
-    const driving = driveRun(environment, plan).catch((error): RunSettlement => {
+    const stopListening = listenForStop(this.#options.sessions, key, request.runId, stop);
+    const driving = driveRun(environment, { ...plan, agentFor, signal: live.signal }).catch((error): RunSettlement => {
       this.onError(error);
       return { kind: 'failed', failure: 'ERR_RUN_FAILED' };
     });
     void live.finish(driving, () => {
-      clearInterval(listeningForStop);
+      stopListening();
       if (this.#live.get(keyText(key)) === live) this.#live.delete(keyText(key));
     });
     return live;
   }
 
-  async #plan(key: ThreadKey, log: ThreadLog, run: RunRequest, now: number): Promise<Admission> {
-    const { thread } = log;
-    // All that this request had to add was stored the first time.
-    if (log.runIds.has(run.runId)) return planAdmission(thread, {}, now);
-    const request = await run.plan(heldThread(log, boundOf(key), this.#options.sessions !== undefined));
-    const admission = planAdmission(thread, request, now);
-    if (request.replaces && !(admission.rewind && request.messages?.length)) {
-      throw invalidInput('The message to replace', 'must be a user message of this thread, and come with a new one');
-    }
-    if (admission.action === 'wait' && !thread.openTurn && !request.answers?.length && !request.replies?.length) {
-      throw new HostError('ERR_NO_USER_TURN', 'messages must end with a new user message.');
-    }
-    return admission;
-  }
-
-  async #agentFor(key: ThreadKey, { state, context }: AgentRequest['accepted']): Promise<Agent> {
+  async #agentFor(key: ThreadKey, accepted: Accepted): Promise<Agent> {
     const { agent, sessions } = this.#options;
-    const built =
-      typeof agent === 'function' ? await agent({ thread: boundOf(key), accepted: { state, context } }) : agent;
+    const built = typeof agent === 'function' ? await agent({ thread: boundOf(key), accepted }) : agent;
     assertCanHost(built, sessions !== undefined);
     return built;
   }
@@ -213,13 +167,4 @@ export function assertCanHost(agent: Agent, keepsThreads: boolean): void {
   }
 }
 
-const stopNote = (runId: string): string => `stop:${runId}`;
 const boundOf = ({ principal, threadId }: ThreadKey): BoundThread => ({ principal, threadId });
-
-function acceptedBy({ turn, state, queued }: Thread, { action, request }: Admission): AgentRequest['accepted'] {
-  if (action !== 'start' && turn) return turn.start;
-  return {
-    state: request.state ?? state,
-    context: request.messages?.length ? request.context : queued.at(-1)?.context,
-  };
-}
