@@ -16,11 +16,11 @@ export function expandChunks(emit: (event: StreamEvent) => void): (event: WireEv
   /** The first chunk of each open series, by the sub-agent that owns it. */
   const open = new Map<string | undefined, Chunk>();
 
-  function emitAs(phase: string, first: Chunk, fields: object): void {
-    const { type, messageId, toolCallId, subagentRunId } = first;
-    emit(
-      defined({ ...fields, type: type.replace('CHUNK', phase), messageId, toolCallId, subagentRunId }) as StreamEvent,
-    );
+  function emitAs(phase: string, first: Chunk, fields: Record<string, unknown>): void {
+    fields.type = first.type.replace('CHUNK', phase);
+    fields[first.toolCallId === undefined ? 'messageId' : 'toolCallId'] = idOf(first);
+    fields.subagentRunId = first.subagentRunId;
+    emit(defined(fields) as StreamEvent);
   }
 
   function close(owner: string | undefined): void {
@@ -38,10 +38,10 @@ export function expandChunks(emit: (event: StreamEvent) => void): (event: WireEv
   }
 
   function expand(chunk: Chunk): void {
-    const { delta, rawEvent, ...opening } = chunk;
+    const { delta, rawEvent } = chunk;
     const isCall = chunk.type === 'TOOL_CALL_CHUNK';
     const continued = continuedBy(chunk);
-    const first = continued ?? opening;
+    const first = continued ?? chunk;
     if (continued) {
       const changed = SETTLED.find((field) => chunk[field] !== undefined && chunk[field] !== first[field]);
       if (changed) reject(`${chunk.type} changes the ${changed} of "${idOf(first)}"`);
@@ -50,7 +50,7 @@ export function expandChunks(emit: (event: StreamEvent) => void): (event: WireEv
       else if (chunk.toolCallName === undefined) reject(`${chunk.type} needs a toolCallName`);
       close(chunk.subagentRunId);
       open.set(chunk.subagentRunId, first);
-      emitAs('START', first, first);
+      emitAs('START', first, { ...first, delta: undefined, rawEvent: undefined });
     }
     if (delta !== undefined || rawEvent !== undefined || (continued && chunk.metadata)) {
       emitAs(isCall ? 'ARGS' : 'CONTENT', first, { delta: delta ?? '', rawEvent, metadata: chunk.metadata });
