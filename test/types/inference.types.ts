@@ -38,7 +38,7 @@ const pickDate = defineFrontendTool({
   output: z.object({ date: z.string() }),
 });
 // @ts-expect-error Only the input's fields can be editable.
-defineTool({ name: 'a', description: '', input: z.object({}), editable: ['other'], execute() {} });
+defineTool({ name: 'a', description: '', input: z.object({ a: z.string() }), editable: ['b'], execute() {} });
 
 const refunder = defineAgent({
   name: 'refunder',

@@ -1,5 +1,5 @@
 import { Endpoint, type EndpointOptions } from './endpoint.js';
-import { newId } from './messages.js';
+import { randomId } from './messages.js';
 import { Tabs } from './tabs.js';
 import { createThreadList } from './thread-list.js';
 import { ThreadStore } from './thread-store.js';
@@ -35,13 +35,13 @@ export function createAgUiClient(options: AgUiClientOptions): AgUiClient {
       // Not now: a render may ask for many threads, and subscribe to them only once it has committed.
       if (!known && stores.size >= MAX_THREADS_IN_MEMORY) setTimeout(dropOldest, 1000);
       stores.set(threadId, store);
-      if (!lazy) store.open();
+      if (!lazy) store.session.loop.wake();
       return store as AgUiThread as AgUiThread<State>;
     },
-    threads: createThreadList(endpoint, tabs, (threadId) => stores.get(threadId)?.refresh()),
+    threads: createThreadList(endpoint, tabs, (threadId) => stores.get(threadId)?.session.refresh()),
     options,
     close() {
-      for (const store of stores.values()) store.close();
+      for (const store of stores.values()) store.session.close();
       stores.clear();
     },
   };
@@ -54,4 +54,4 @@ export function createAgUiClient(options: AgUiClientOptions): AgUiClient {
 }
 
 /** A new thread's id. */
-export const newThreadId: () => string = newId;
+export const newThreadId: () => string = randomId;

@@ -1,5 +1,6 @@
 import { HOST_MARK, type ThreadOperation, WIRE_VERSION } from '../wire.js';
 import { AgUiError, errorOf, refusalOf, WORKER_ADVICE } from './errors.js';
+import { randomId } from './messages.js';
 
 export interface EndpointOptions {
   readonly url: string | URL;
@@ -12,6 +13,8 @@ export interface EndpointOptions {
   readonly history?: 'host' | 'page' | undefined;
   /** Sent with each run, for servers that read it. */
   readonly forwardedProps?: unknown;
+  /** For tests: makes the ids of runs and messages. They must be unique. */
+  readonly newId?: (() => string) | undefined;
 }
 
 /** These say nothing of what is behind the URL: it is not there yet, or will not tell this caller. */
@@ -20,11 +23,17 @@ const INCONCLUSIVE = [401, 403, 404, 405, 408, 421, 429, 501, 502, 503, 504];
 /** The agent's URL, and what is known of it. */
 export class Endpoint {
   readonly options: EndpointOptions;
+  readonly newId: () => string;
   history: 'host' | 'page' | undefined;
 
   constructor(options: EndpointOptions) {
     this.options = options;
+    this.newId = options.newId ?? randomId;
     this.history = options.history;
+  }
+
+  get isHosted(): boolean {
+    return this.history === 'host';
   }
 
   /** `body` is read last, so that what mounts in the same tick as a send is part of it. */
@@ -49,8 +58,7 @@ export class Endpoint {
       this.history = 'host';
       return response;
     }
-    if (this.history === 'host')
-      throw response.ok || response.status === 422 ? keepsNoThreads() : await refusalOf(response);
+    if (this.isHosted) throw response.ok || response.status === 422 ? keepsNoThreads() : await refusalOf(response);
     if (!INCONCLUSIVE.includes(response.status)) this.history = 'page';
     response.body?.cancel().catch(() => {});
     return undefined;

@@ -1,4 +1,3 @@
-import { ProtocolError } from './stream/protocol-error.js';
 import type { ThreadError } from './types.js';
 
 export class AgUiError extends Error implements ThreadError {
@@ -34,7 +33,6 @@ export async function refusalOf(response: Response): Promise<AgUiError> {
 /** A `fetch` of ours rejects with a code of its own; any other rejection is the network's. */
 export function errorOf(thrown: unknown): AgUiError {
   if (thrown instanceof AgUiError) return thrown;
-  if (thrown instanceof ProtocolError) return new AgUiError('ERR_PROTOCOL', thrown.message);
   const { code, message = thrown } = Object(thrown);
   if (/^ERR_/.test(code)) return new AgUiError(code, String(message));
   return new AgUiError('ERR_NETWORK', `The agent could not be reached: ${message}`);

@@ -2,6 +2,7 @@ import type { Context, Message, ResumeEntry, Tool, UserMessage } from '@ag-ui/co
 import { type ToolReply, WIRE_VERSION } from '../wire.js';
 import type { Endpoint } from './endpoint.js';
 import { type AgUiError, errorOf, interrupted } from './errors.js';
+import { outgoingHistory } from './stream/outgoing-history.js';
 import type { StreamEvent } from './stream/stream-event.js';
 import { readRun } from './stream-reader.js';
 import type { ThreadModel } from './thread-model.js';
@@ -55,10 +56,6 @@ export class Exchanges {
     this.#hooks = hooks;
   }
 
-  get isHosted(): boolean {
-    return this.#endpoint.history === 'host';
-  }
-
   /** The run that is being heard, or was last. */
   get runId(): string | undefined {
     return this.#heardRunId;
@@ -79,12 +76,12 @@ export class Exchanges {
     // A run that was dead before the load ends with its own error instead, and is left for the person to retry.
     const wasFollowing = broke && this.#heardRunId;
     if (wasFollowing) await this.#recover({ runId: wasFollowing, isAccepted: true }, signal);
-    else if (!this.isHosted && this.#model.error?.code === 'ERR_NETWORK') this.#model.error = undefined;
+    else if (!this.#endpoint.isHosted && this.#model.error?.code === 'ERR_NETWORK') this.#model.error = undefined;
   }
 
   async run(request: RunRequest): Promise<void> {
     const signal = this.#begin();
-    const hosted = this.isHosted;
+    const hosted = this.#endpoint.isHosted;
     const broke = await this.#attempt(signal, () => this.#post(request, signal));
     if (broke && hosted) await this.#recover(request, signal);
   }
@@ -134,7 +131,7 @@ export class Exchanges {
 
   async #probe(signal: AbortSignal): Promise<Response | undefined> {
     const load = { op: 'load', threadId: this.#threadId } as const;
-    if (this.isHosted) return this.#endpoint.probe(load, signal);
+    if (this.#endpoint.isHosted) return this.#endpoint.probe(load, signal);
     let isLate = false;
     let timer: ReturnType<typeof setTimeout> | undefined;
     const probing = this.#endpoint.probe(load).then((response) => {
@@ -154,7 +151,7 @@ export class Exchanges {
 
   async #post(request: RunRequest, signal: AbortSignal): Promise<void> {
     const model = this.#model;
-    const hosted = this.isHosted;
+    const hosted = this.#endpoint.isHosted;
     let sentEdits = 0;
     const response = await this.#endpoint.post(() => {
       sentEdits = request.isAccepted ? 0 : model.stateEdits.length;
@@ -182,7 +179,7 @@ export class Exchanges {
       return {
         ...input,
         state: transcript.state,
-        messages: transcript.messages.filter(({ role }) => role !== 'activity'),
+        messages: outgoingHistory(transcript.messages),
       };
     return {
       ...input,

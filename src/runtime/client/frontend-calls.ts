@@ -8,11 +8,11 @@ import type { FrontendToolRegistration, PendingCall } from './types.js';
 
 /** Handlers run in order, so that each sees what the one before did. A slow one holds the next up only this long. */
 const HEAD_START_MS = 250;
+const OUTCOME_UNKNOWN = 'The call was interrupted, and may or may not have taken effect.';
 
 export interface CallDesk {
-  /** Undefined if the verdict could not be had. */
-  claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict | undefined>;
-  /** Resolves once the reply is safe with the server, or has failed to get there. */
+  newId(): string;
+  claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict>;
   deliver(reply: ToolReply): Promise<void>;
   onChange(): void;
 }
@@ -112,9 +112,13 @@ export class FrontendCalls {
     // The lock is held until the reply is stored: a claimed call with a free lock is one whose page has gone.
     const underLock = async () => {
       const verdict = await this.#desk.claim(call.id, tool.idempotent);
-      if (!verdict || verdict === 'answered' || signal.aborted) return;
+      if (verdict === 'answered' || signal.aborted) return;
       const timer = setTimeout(letNextStart, HEAD_START_MS);
-      const reply = verdict === 'granted' ? await runHandler(call, tool, signal) : outcomeUnknown(call.id);
+      const replyId = this.#desk.newId();
+      const reply =
+        verdict === 'granted'
+          ? await runHandler(replyId, call, tool, signal)
+          : failedReply(replyId, call.id, verdict, OUTCOME_UNKNOWN);
       clearTimeout(timer);
       letNextStart();
       if (!signal.aborted) await this.#desk.deliver(reply);
@@ -138,18 +142,15 @@ export class FrontendCalls {
 }
 
 async function runHandler(
+  replyId: string,
   { id, args }: PendingCall,
   tool: FrontendToolRegistration,
   signal: AbortSignal,
 ): Promise<ToolReply> {
-  if (args === undefined) return failedReply(id, 'invalid-arguments', 'The arguments are not complete JSON.');
+  if (args === undefined) return failedReply(replyId, id, 'invalid-arguments', 'The arguments are not complete JSON.');
   try {
-    return toolReply(id, await tool.handler?.(args as never, { callId: id, signal }));
+    return toolReply(replyId, id, await tool.handler?.(args as never, { callId: id, signal }));
   } catch (thrown) {
-    return toolReply(id, thrown instanceof Error ? thrown : new Error(String(thrown)));
+    return toolReply(replyId, id, thrown instanceof Error ? thrown : new Error(String(thrown)));
   }
-}
-
-function outcomeUnknown(callId: string): ToolReply {
-  return failedReply(callId, 'outcome-unknown', 'The call was interrupted, and may or may not have taken effect.');
 }

@@ -1,9 +1,9 @@
-import type { ContentPart, Message, ToolMessage, UserMessage } from '@ag-ui/core';
+import type { ContentPart, ToolMessage, UserMessage } from '@ag-ui/core';
 import { METADATA_KEY, type ResultMetadata, type ToolReply } from '../wire.js';
 import type { SendOptions } from './types.js';
 
 /** `crypto.randomUUID` is missing on insecure origins. */
-export function newId(): string {
+export function randomId(): string {
   return [...crypto.getRandomValues(new BigUint64Array(2))].map((half) => half.toString(36)).join('');
 }
 
@@ -20,16 +20,15 @@ export function ownMetadata<Fields>({ metadata }: { metadata?: Record<string, un
 }
 
 /** It is ready at once unless there are files to read. */
-export function userMessage(
+export function userContent(
   content: string | readonly ContentPart[],
   { attachments = [] }: SendOptions = {},
-): UserMessage | Promise<UserMessage> {
-  const message = (parts: UserMessage['content']): UserMessage => ({ id: newId(), role: 'user', content: parts });
+): UserMessage['content'] | Promise<UserMessage['content']> {
   const attached = [...attachments].map((item) => ('arrayBuffer' in item ? filePart(item) : item));
-  if (typeof content === 'string' && attached.length === 0) return message(content);
+  if (attached.length === 0) return typeof content === 'string' ? content : [...content];
   const written: readonly ContentPart[] =
     typeof content !== 'string' ? content : content ? [{ type: 'text', text: content }] : [];
-  return attached.length > 0 ? Promise.all([...written, ...attached]).then(message) : message([...written]);
+  return Promise.all([...written, ...attached]);
 }
 
 async function filePart(file: Blob): Promise<ContentPart> {
@@ -44,19 +43,19 @@ async function filePart(file: Blob): Promise<ContentPart> {
   return { type, source: { type: 'data', value: btoa(binary), mimeType }, ...named };
 }
 
-export function toolReply(toolCallId: string, result: unknown): ToolReply {
-  if (result instanceof Error) return failedReply(toolCallId, 'rejected', result.message || 'The tool failed.');
+export function toolReply(id: string, toolCallId: string, result: unknown): ToolReply {
+  if (result instanceof Error) return failedReply(id, toolCallId, 'rejected', result.message || 'The tool failed.');
   try {
-    return { id: newId(), role: 'tool', toolCallId, content: JSON.stringify(result) ?? 'null' };
+    return { id, role: 'tool', toolCallId, content: JSON.stringify(result) ?? 'null' };
   } catch {
-    return failedReply(toolCallId, 'rejected', 'The tool ran, but its result is not JSON.');
+    return failedReply(id, toolCallId, 'rejected', 'The tool ran, but its result is not JSON.');
   }
 }
 
-export function failedReply(toolCallId: string, kind: string, message: string): ToolReply {
+export function failedReply(id: string, toolCallId: string, kind: string, message: string): ToolReply {
   const content = JSON.stringify({ error: { kind, message } });
   return {
-    id: newId(),
+    id,
     role: 'tool',
     toolCallId,
     content,
@@ -71,8 +70,4 @@ export function outcomeOf(message: ToolMessage): { result?: unknown; error?: { k
   const kind = ownMetadata<ResultMetadata>(message).error;
   if (!kind && !error) return { result: parsed === undefined ? content : parsed };
   return { error: { kind: kind ?? 'tool-failed', message: error, ...(kind && Object(parsed).error) } };
-}
-
-export function upToLast(messages: readonly Message[], roles: readonly Message['role'][]): Message[] {
-  return messages.slice(0, messages.findLastIndex(({ role }) => roles.includes(role)) + 1);
 }

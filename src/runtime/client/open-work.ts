@@ -51,6 +51,13 @@ export class OpenWork {
     this.setAnswers(this.answers.filter(({ interruptId }) => interrupts.some(({ id }) => id === interruptId)));
   }
 
+  /** Only the first answer to an open interrupt counts. */
+  answer(entry: ResumeEntry): void {
+    const isOpen = this.interrupts.some(({ id }) => id === entry.interruptId);
+    if (isOpen && !this.answers.some(({ interruptId }) => interruptId === entry.interruptId))
+      this.answers = [...this.answers, entry];
+  }
+
   setAnswers(answers: readonly ResumeEntry[]): void {
     if (answers.length + this.answers.length > 0) this.answers = answers;
   }

@@ -3,11 +3,12 @@ const BATCH_MS = 50;
 
 /** Holds the current snapshot of something, and tells listeners of a new one in batches. */
 export class Publisher<Snapshot extends object> {
+  snapshot: Snapshot;
+  /** What a server rendered, whatever has happened before the page hydrates. */
+  first: Snapshot;
   readonly #build: () => Snapshot;
   readonly #onFirstListener: () => () => void;
   readonly #listeners = new Set<{ listener(): void }>();
-  #snapshot: Snapshot | undefined;
-  #first: Snapshot | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #release: (() => void) | undefined;
   #isDue = false;
@@ -15,6 +16,7 @@ export class Publisher<Snapshot extends object> {
   /** What `onFirstListener` returns is called once the last listener has left. */
   constructor(build: () => Snapshot, onFirstListener: () => () => void) {
     this.#build = build;
+    this.snapshot = this.first = build();
     this.#onFirstListener = onFirstListener;
   }
 
@@ -22,18 +24,7 @@ export class Publisher<Snapshot extends object> {
     return this.#release !== undefined;
   }
 
-  readonly getSnapshot = (): Snapshot => {
-    this.#snapshot ??= this.getServerSnapshot();
-    return this.#snapshot;
-  };
-
-  /** The first snapshot: what a server rendered, whatever has happened before the page hydrates. */
-  readonly getServerSnapshot = (): Snapshot => {
-    this.#first ??= this.#build();
-    return this.#first;
-  };
-
-  readonly subscribe = (listener: () => void): (() => void) => {
+  subscribe(listener: () => void): () => void {
     const entry = { listener };
     this.#listeners.add(entry);
     this.#release ??= this.#onFirstListener();
@@ -46,12 +37,12 @@ export class Publisher<Snapshot extends object> {
         this.#release = undefined;
       });
     };
-  };
+  }
 
   /** For a change made during a render, when listeners must not be called. */
   restart(): void {
     if (this.isWatched) this.soon();
-    else this.#snapshot = this.#first = undefined;
+    else this.snapshot = this.first = this.#build();
   }
 
   later(): void {
@@ -70,8 +61,8 @@ export class Publisher<Snapshot extends object> {
     this.#timer = undefined;
     this.#isDue = false;
     const next = this.#build();
-    if (shallowEqual(next, this.#snapshot)) return;
-    this.#snapshot = next;
+    if (shallowEqual(next, this.snapshot)) return;
+    this.snapshot = next;
     for (const { listener } of this.#listeners) callListener(listener, undefined);
   }
 }

@@ -1,36 +1,22 @@
-import type { FrontendCalls } from './frontend-calls.js';
 import { callIdOf } from './open-work.js';
-import type { ThreadModel } from './thread-model.js';
+import type { ThreadSession } from './thread-session.js';
 import type { ToolCallViews } from './tool-call-views.js';
 import type { ThreadSnapshot, ThreadStatus, ToolCallStatus } from './types.js';
 
-export interface Situation {
-  readonly isLoading: boolean;
-  /** A request of the page's is under way. */
-  readonly isSending: boolean;
-  readonly isRunOpen: boolean;
-  readonly isHosted: boolean;
-  readonly queued: ThreadSnapshot['queued'];
-}
-
 const NONE: readonly never[] = [];
 
-export function snapshotOf(
-  model: ThreadModel,
-  calls: FrontendCalls,
-  views: ToolCallViews,
-  now: Situation,
-): ThreadSnapshot {
+export function snapshotOf(session: ThreadSession, views: ToolCallViews): ThreadSnapshot {
+  const { model, calls, exchanges, endpoint, outbox } = session;
   const { transcript, open, error } = model;
   const { messages, state, toolRevision } = transcript;
-  const interrupts = now.isRunOpen || open.interrupts.length === 0 ? NONE : open.interrupts;
+  const interrupts = exchanges.isRunOpen || open.interrupts.length === 0 ? NONE : open.interrupts;
   const pendingCalls = calls.unanswered;
 
   let status: ThreadStatus = 'idle';
   // A card can be answered as soon as it is raised, even if its stream is still open.
-  if (now.isRunOpen || calls.isHandling || (now.isSending && interrupts.length === open.answers.length))
+  if (exchanges.isRunOpen || calls.isHandling || (session.sending && interrupts.length === open.answers.length))
     status = 'running';
-  else if (now.isLoading) status = 'loading';
+  else if (session.isLoading) status = 'loading';
   else if (error && error.code !== 'ERR_PATCH_FAILED') status = 'error';
   else if (interrupts.length + pendingCalls.length > 0) status = 'waiting';
 
@@ -42,7 +28,7 @@ export function snapshotOf(
     // Some servers run a tool and never send its result.
     if (stage === 'handed') return 'done';
     // Our host gives every call a result, so one without belongs to the turn that is under way.
-    if ((!stage && !now.isHosted) || (status !== 'running' && status !== 'waiting')) return 'cancelled';
+    if ((!stage && !endpoint.isHosted) || (status !== 'running' && status !== 'waiting')) return 'cancelled';
     return stage === 'streaming' ? stage : status;
   };
   const toolCalls = views.of(messages, statusOf, [toolRevision, open.calls, interrupts, pendingCalls, status]);
@@ -55,7 +41,7 @@ export function snapshotOf(
     answers: open.answers,
     toolCalls,
     pendingCalls,
-    queued: now.queued,
+    queued: outbox.queued,
     ...model.progress,
   };
 }

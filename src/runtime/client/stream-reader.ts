@@ -1,5 +1,6 @@
 import type { Message } from '@ag-ui/core';
-import { AgUiError, errorOf, interrupted, refusalOf, WORKER_ADVICE } from './errors.js';
+import { AgUiError, interrupted, refusalOf, WORKER_ADVICE } from './errors.js';
+import { callListener } from './publisher.js';
 import { ProtocolError } from './stream/protocol-error.js';
 import { readEvents } from './stream/read-events.js';
 import type { StreamEvent } from './stream/stream-event.js';
@@ -24,30 +25,30 @@ export async function readRun(response: Response, listener: RunListener, signal:
   if (!body) throw interrupted();
 
   let hasEnded = false;
-  let isCleared = false;
+  let transcript: Message[] | undefined;
   let lingering: ReturnType<typeof setTimeout> | undefined;
   await new Promise<void>((resolve, reject) => {
     const onEvent = (event: StreamEvent) => {
-      signal.throwIfAborted();
       if (event.type === 'MESSAGES_SNAPSHOT' && listener.onTranscript) {
-        // The empty snapshot that comes first is held back, or the page would flash empty while the full one arrives.
-        isCleared = event.messages.length === 0;
-        if (!isCleared) listener.onTranscript(event.messages);
+        // A snapshot that clears comes first, and the page would flash empty while the full one arrives.
+        transcript = event.messages;
         return;
       }
-      if (isCleared) listener.onTranscript?.([]);
-      isCleared = false;
+      if (transcript && listener.onTranscript) callListener(listener.onTranscript, transcript);
+      transcript = undefined;
       if (event.type.startsWith('RUN_')) {
         hasEnded = event.type !== 'RUN_STARTED';
         clearTimeout(lingering);
         if (hasEnded) lingering = setTimeout(resolve, LINGER_MS);
       }
-      listener.onEvent(event);
+      callListener(listener.onEvent, event);
     };
     // A `fetch` that is not the network's may ignore its signal, and learns of a hang-up only from its stream.
-    readEvents(body, onEvent, signal).then(resolve, (thrown) =>
-      thrown instanceof ProtocolError ? reject(errorOf(thrown)) : resolve(),
-    );
+    readEvents(body, onEvent, signal).then(resolve, (thrown) => {
+      if (thrown instanceof ProtocolError) reject(new AgUiError('ERR_PROTOCOL', thrown.message));
+      // Any other fault is the connection's, and matters only if it came before the ending.
+      else resolve();
+    });
   }).finally(() => clearTimeout(lingering));
   if (!hasEnded) throw interrupted();
 }

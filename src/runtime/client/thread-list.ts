@@ -51,9 +51,9 @@ export function createThreadList(endpoint: Endpoint, tabs: Tabs, onDeleted: (thr
   }
 
   return {
-    getSnapshot: publisher.getSnapshot,
+    getSnapshot: () => publisher.snapshot,
     getServerSnapshot: () => LOADING,
-    subscribe: publisher.subscribe,
+    subscribe: (listener) => publisher.subscribe(listener),
     list,
     rename: (threadId, title) => change({ op: 'rename', threadId, title }),
     delete: (threadId) => change({ op: 'delete', threadId }),

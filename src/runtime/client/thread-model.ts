@@ -2,6 +2,7 @@ import type { Message, ToolCall } from '@ag-ui/core';
 import type { ToolReply } from '../wire.js';
 import { AgUiError } from './errors.js';
 import { OpenWork } from './open-work.js';
+import { deepEqual } from './stream/json.js';
 import type { StreamEvent } from './stream/stream-event.js';
 import { Transcript } from './stream/transcript.js';
 import { halted, NO_PROGRESS, progressAfter } from './turn-progress.js';
@@ -29,7 +30,7 @@ export class ThreadModel {
     const { transcript } = this;
     const takesMessages = initialMessages?.length && !this.#options.initialMessages && transcript.messages.length === 0;
     const takesState =
-      initialState !== undefined && this.#options.initialState === undefined && isEmptyObject(transcript.state);
+      initialState !== undefined && this.#options.initialState === undefined && deepEqual(transcript.state, {});
     if (takesMessages) {
       this.#options = { ...this.#options, initialMessages };
       transcript.setMessages(initialMessages);
@@ -56,11 +57,16 @@ export class ThreadModel {
     const byId = new Map(this.transcript.messages.map((message) => [message.id, message]));
     const keep = (message: Message) => {
       const known = byId.get(message.id);
-      return known && JSON.stringify(known) === JSON.stringify(message) ? known : message;
+      return known && deepEqual(known, message) ? known : message;
     };
     this.transcript.setMessages([...initial, ...stored.map(keep)]);
     this.progress = NO_PROGRESS;
     this.open.calls = [];
+  }
+
+  editState(edit: (state: unknown) => unknown): void {
+    this.transcript.state = edit(this.transcript.state);
+    this.stateEdits.push(edit);
   }
 
   /** Takes a host's state, with the page's unsent edits on top. */
@@ -103,5 +109,3 @@ export class ThreadModel {
     return undefined;
   }
 }
-
-const isEmptyObject = (value: unknown): boolean => JSON.stringify(value) === '{}';

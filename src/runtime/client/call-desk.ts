@@ -1,0 +1,46 @@
+import type { ClaimVerdict, ToolReply } from '../wire.js';
+import { errorOf } from './errors.js';
+import type { ThreadSession } from './thread-session.js';
+
+/** Asks for the right to run a call's handler. Only our host can say no. */
+export async function claimCall(session: ThreadSession, callId: string, idempotent?: boolean): Promise<ClaimVerdict> {
+  const { threadId, endpoint, model, calls } = session;
+  if (!calls.unanswered.some(({ id }) => id === callId)) return 'answered';
+  if (!endpoint.isHosted) return 'granted';
+  try {
+    const { verdict } = await endpoint.operate<{ verdict: ClaimVerdict }>({
+      op: 'claim',
+      threadId,
+      callId,
+      idempotent,
+    });
+    if (verdict !== 'answered') return verdict;
+    session.isStale = true;
+  } catch (thrown) {
+    const error = errorOf(thrown);
+    // A run holds the thread, so another tab has answered.
+    if (error.code === 'ERR_CONCURRENT_RUN') session.isStale = true;
+    else model.error = error;
+  }
+  model.open.forget(callId);
+  return 'answered';
+}
+
+/** Resolves once the reply is safe with the server, or has failed to get there. The last one starts the next run. */
+export async function deliverReply(session: ThreadSession, message: ToolReply): Promise<void> {
+  const { threadId, endpoint, model, calls } = session;
+  calls.replies.set(message.toolCallId, message);
+  model.showReply(message);
+  const accepted = calls.unanswered.length === 0 && session.nextAcceptance();
+  session.loop.wake();
+  if (accepted) return accepted;
+  if (!endpoint.isHosted) return;
+
+  // The others may take a person's time, and a reload in between must not lose this one.
+  const stored = await endpoint
+    .operate<{ pendingCallIds: string[] }>({ op: 'reply', threadId, message })
+    .catch(() => {});
+  if (!stored) return;
+  for (const { id } of calls.unanswered) if (!stored.pendingCallIds.includes(id)) model.open.forget(id);
+  if (stored.pendingCallIds.length > 0) session.tabs.announce({ threadId });
+}
