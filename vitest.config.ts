@@ -11,7 +11,7 @@ export default defineConfig({
     projects: [
       project(
         'node',
-        ['test/{storage,runtime,durability,client,react,testing,electron,types}/**/*.test.{ts,tsx}'],
+        ['test/{storage,runtime,durability,client,react,testing,electron,types,budgets}/**/*.test.{ts,tsx}'],
         20_000,
       ),
       project('browser', ['test/browser/**/*.test.ts'], 60_000),
