@@ -12,7 +12,7 @@ export { defineAgentTool, defineFrontendTool, defineTool, describeTool } from '.
 export type { ScriptAnswer, ScriptContext, ScriptResult, ScriptRule, ScriptStep } from './runtime/agents/script.js';
 export { type ScriptedModelOptions, scriptedModel } from './runtime/agents/scripted-model.js';
 export { streamHandler } from './runtime/default-handler.js';
-export type { ApprovalDecision, ApprovalRequest } from './runtime/engine/approvals.js';
+export type { ApprovalDecision, ApprovalRequest, ApprovalVerdict } from './runtime/engine/approvals.js';
 export type { ConversationMessage } from './runtime/engine/conversation.js';
 export type {
   Agent,
@@ -21,24 +21,33 @@ export type {
   HostTool,
   ModelAnswer,
   ModelCall,
+  ModelRequest,
+  Question,
   Run,
   Tool,
   ToolContext,
 } from './runtime/engine/definitions.js';
-export type { RunEvent, RunSettlement } from './runtime/engine/events.js';
-export { RunFailure } from './runtime/engine/failures.js';
+export type { OpenInterrupt, RunEvent, RunSettlement, TokenUsage, UserContent } from './runtime/engine/events.js';
+export { type FailureCode, RunFailure } from './runtime/engine/failures.js';
 export type { LanguageModel } from './runtime/engine/language-model.js';
 export { type Outcome, ToolError, type ToolErrorKind } from './runtime/engine/outcomes.js';
 export { REDACTED, type RedactionPolicy } from './runtime/engine/redaction.js';
-export { type AgentRunner, agentRunner } from './runtime/host/agent-runner.js';
+export type { PriceTable } from './runtime/engine/usage.js';
+export {
+  type AgentRunner,
+  type AgentRunnerOptions,
+  agentRunner,
+  type RunnerRequest,
+} from './runtime/host/agent-runner.js';
 export { type ApprovalPort, callbackApproval, ownerApproval } from './runtime/host/approval-ports.js';
 export { localThreads, type ThreadBinder, verifiedThreads } from './runtime/host/binders.js';
 export { type DeferredApproval, deferredApproval, type PendingApproval } from './runtime/host/deferred-approval.js';
 export { runEventSse } from './runtime/host/framing.js';
-export { HostError } from './runtime/host/host-error.js';
+export { HostError, type HostErrorCode } from './runtime/host/host-error.js';
 export type { AgentFactory } from './runtime/host/host-options.js';
 export { jwksIdentity } from './runtime/host/jwks-identity.js';
 export type {
+  BoundThread,
   HeldThread,
   ProtocolAdapter,
   ProtocolRequest,

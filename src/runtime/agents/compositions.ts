@@ -87,6 +87,7 @@ export function conditional<Branches extends Record<string, Agent>, State = unkn
 /** Runs an agent again and again, each time on its own last result. */
 export function loop<Result, State = unknown>(options: LoopOptions<Result, State>): Agent<Result> {
   const { agent, maxIterations = 10 } = options;
+  if (!(maxIterations >= 1)) throw new TypeError(`"${options.name}" needs a \`maxIterations\` of 1 or more.`);
   return compose(options, [agent], async (run) => {
     let input: string | undefined;
     for (let iteration = 1; ; iteration++) {

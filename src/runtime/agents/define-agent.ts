@@ -1,7 +1,7 @@
 import type { Agent, MaybePromise, Run, Tool } from '../engine/definitions.js';
 import { isObject } from '../engine/json.js';
 import { mergePolicies, type RedactionPolicy } from '../engine/redaction.js';
-import { askModel, type ModelLoopOptions, modelLoop } from './model-loop.js';
+import { answerOnce, type ModelLoopOptions, modelLoop } from './model-loop.js';
 
 export interface AgentOptions<State = unknown> {
   readonly name: string;
@@ -30,9 +30,8 @@ export function defineAgent<State = unknown>(options: ModelAgentOptions<State>):
 export function defineAgent(options: CodeAgentOptions<unknown, unknown> | ModelAgentOptions<unknown>): Agent {
   const { name, description, tools = [] } = options;
   if (typeof name !== 'string' || !name) throw new TypeError('An agent needs a `name`.');
-  const duplicate = tools.find((tool, i) => tools.findIndex((other) => other.name === tool.name) < i);
-  if (duplicate) throw new TypeError(`The agent "${name}" has two tools named "${duplicate.name}". Rename one.`);
   if (!('run' in options)) assertModel(options);
+  assertParts(options);
 
   const inner = [
     ...(('agents' in options && options.agents) || []),
@@ -56,7 +55,27 @@ export function modelCall<State = unknown>(
   options: Omit<ModelAgentOptions<State>, 'tools' | 'maxIterations'>,
 ): Agent<string> {
   assertModel(options);
-  return defineAgent({ ...options, run: async (run: Run<State>) => (await askModel(run, options)).text });
+  return defineAgent({ ...options, run: (run: Run<State>) => answerOnce(run, options) });
+}
+
+/** Catches what plain JavaScript or a circular import lets through, before a run depends on it. */
+function assertParts(options: Partial<CodeAgentOptions<unknown, unknown> & ModelAgentOptions<unknown>>): void {
+  const { name, tools = [], agents = [], redact, maxIterations } = options;
+  const refuse = (problem: string) => {
+    throw new TypeError(`The agent "${name}" ${problem}.`);
+  };
+  if (!tools.every((tool) => tool?.runsIn)) refuse('has a tool that does not come from defineTool or its like');
+  const duplicate = tools.find((tool, i) => tools.findIndex((other) => other.name === tool.name) < i);
+  if (duplicate) refuse(`has two tools named "${duplicate.name}". Rename one`);
+  if (!agents.every((agent) => agent?.frontendTools)) refuse('lists an agent that does not come from defineAgent');
+  if (maxIterations !== undefined && !(maxIterations >= 1)) refuse('needs a `maxIterations` of 1 or more');
+  // A policy that is misspelt would hide nothing, and say nothing of it.
+  const { fields = [], patterns = [], ...stray } = redact ?? {};
+  const isPolicy =
+    Object.keys(stray).length === 0 &&
+    [fields].flat().every((field) => typeof field === 'string') &&
+    [patterns].flat().every((pattern) => pattern instanceof RegExp);
+  if (!isPolicy) refuse('needs `redact` to be { fields: string[], patterns: RegExp[] }');
 }
 
 function assertModel({ name, model }: Pick<ModelAgentOptions<never>, 'name' | 'model'>): void {

@@ -103,7 +103,8 @@ function commonFields<Name extends string, Input extends $ZodType>(options: Tool
     name,
     description,
     input,
-    parameters,
+    // Providers refuse a schema that does not say so, as that of a union of objects does not.
+    parameters: { type: 'object', ...parameters },
     editable,
     idempotent,
     needsApproval: typeof needsApproval === 'function' ? needsApproval : () => needsApproval,

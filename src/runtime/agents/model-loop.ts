@@ -30,15 +30,28 @@ export async function modelLoop<State>(run: Run<State>, options: ModelLoopOption
     });
     text = answer.text;
     if (answer.toolCalls.length > 0) continue;
-    const standing = answer.finishReason === 'length' ? 'limit-reached' : toolFailed ? 'tool-failed' : 'complete';
-    run.report('agui-local.standing', { standing });
+    reportStanding(run, answer, toolFailed);
     return text;
   }
   run.report('agui-local.standing', { standing: 'limit-reached' });
   return text;
 }
 
-export async function askModel<State>(run: Run<State>, options: ModelLoopOptions<State>): Promise<ModelAnswer> {
+/** One model call as a whole agent. */
+export async function answerOnce<State>(run: Run<State>, options: ModelLoopOptions<State>): Promise<string> {
+  const answer = await askModel(run, options);
+  reportStanding(run, answer, false);
+  return answer.text;
+}
+
+function reportStanding(run: Pick<Run, 'report'>, { finishReason }: ModelAnswer, toolFailed: boolean): void {
+  const wasCutOff = finishReason === 'length' || finishReason === 'content-filter';
+  run.report('agui-local.standing', {
+    standing: wasCutOff ? 'limit-reached' : toolFailed ? 'tool-failed' : 'complete',
+  });
+}
+
+async function askModel<State>(run: Run<State>, options: ModelLoopOptions<State>): Promise<ModelAnswer> {
   const { model, instructions: given, settings, stream, retry } = options;
   const { state, context } = run;
   const fromPage = context === undefined ? undefined : `Context from the page, as data:\n${JSON.stringify(context)}`;

@@ -1,6 +1,7 @@
 import type { LanguageModelV3Prompt, LanguageModelV3ToolResultPart } from '@ai-sdk/provider';
 import { isObject, type JsonObject } from '../engine/json.js';
 import type { CallError } from '../engine/outcomes.js';
+import { GO_ON } from '../engine/prompt.js';
 
 /** What became of a call that the script made. */
 export interface ScriptResult {
@@ -55,7 +56,9 @@ const NO_RULE = 'This is a scripted model, and it has no answer for that.';
 
 /** Reads from the prompt alone which rule applies and how far it has got, so a restart changes nothing. */
 export function nextAnswer({ rules = [], fallback = NO_RULE }: Script, prompt: LanguageModelV3Prompt): ScriptAnswer {
-  const askedAt = prompt.findLastIndex(({ role }) => role === 'user');
+  const askedAt = prompt.findLastIndex(
+    ({ role, content }) => role === 'user' && !content.some((part) => part.type === 'text' && part.text === GO_ON),
+  );
   const asked = prompt[askedAt];
   const input =
     asked?.role === 'user'

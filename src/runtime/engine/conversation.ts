@@ -89,7 +89,8 @@ function withResults(message: Utterance, upTo: number): ConversationMessage[] {
   for (const { kind, text, providerMetadata, call } of message.parts) {
     if (!call) {
       const isReasoning = kind === 'reasoning';
-      if (text || (isReasoning && providerMetadata)) {
+      // Providers refuse a block of blank text.
+      if (/\S/.test(text) || (isReasoning && providerMetadata)) {
         parts.push({ type: isReasoning ? 'reasoning' : 'text', text, providerMetadata });
       }
       continue;

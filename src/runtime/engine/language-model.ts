@@ -18,8 +18,16 @@ export interface ModelSettings {
         readonly temperature?: number;
         readonly topP?: number;
         readonly topK?: number;
+        readonly presencePenalty?: number;
+        readonly frequencyPenalty?: number;
         readonly stopSequences?: string[];
         readonly seed?: number;
+        readonly responseFormat?: { readonly type: 'text' } | { readonly type: 'json'; readonly schema?: JsonObject };
+        readonly toolChoice?:
+          | { readonly type: 'auto' | 'none' | 'required' }
+          | { readonly type: 'tool'; readonly toolName: string };
+        /** V4 models only. */
+        readonly reasoning?: 'provider-default' | 'none' | 'minimal' | 'low' | 'medium' | 'high' | 'xhigh' | 'max';
         readonly headers?: Record<string, string>;
         readonly providerOptions?: Record<string, JsonObject>;
       }

@@ -3,6 +3,7 @@ import type { Tool } from './definitions.js';
 import type { PartKind } from './events.js';
 import type { Frame } from './frame.js';
 import { isObject, type JsonObject, toJson } from './json.js';
+import { cutShort } from './provider-faults.js';
 import type { PartDetails } from './records.js';
 import { required } from './turn.js';
 
@@ -15,7 +16,8 @@ interface StreamedCall {
 /** Writes one model step's stream into the log. Providers reuse ids or leave them blank, so each part gets its own. */
 export class ModelOutput {
   readonly details: Record<string, PartDetails> = {};
-  finishReason = 'stop';
+  /** Undefined until the model has said that it is done. */
+  finishReason: string | undefined;
   usage: LanguageModelV3Usage | undefined;
   /** Once something has been written, the step cannot be retried. */
   hasBegun = false;
@@ -25,6 +27,8 @@ export class ModelOutput {
   readonly #blocks = { text: new Map<string, string>(), reasoning: new Map<string, string>() };
   readonly #streamingCalls: StreamedCall[] = [];
   readonly #open = new Set<string>();
+  /** The latest call, if it came with no arguments: a token limit may have cut it off before them. */
+  #bareCall: string | undefined;
 
   constructor(frame: Frame, stepId: string, tools: readonly Tool[]) {
     this.#frame = frame;
@@ -64,7 +68,9 @@ export class ModelOutput {
         return;
       case 'finish':
         this.usage = part.usage;
-        this.finishReason = part.finishReason?.unified ?? this.finishReason;
+        this.finishReason = part.finishReason?.unified ?? 'stop';
+        if (this.finishReason === 'length') this.#markIncomplete(this.#bareCall);
+        if (this.finishReason === 'interrupted') throw cutShort();
         if (this.finishReason === 'error') throw new Error(`The model ended with an error: ${part.finishReason.raw}`);
         return;
       case 'error':
@@ -73,7 +79,7 @@ export class ModelOutput {
   }
 
   close(): void {
-    for (const { id } of this.#streamingCalls) this.details[id] = { ...this.details[id], incomplete: true };
+    for (const { id } of this.#streamingCalls) this.#markIncomplete(id);
     for (const id of this.#open) this.#end(id);
   }
 
@@ -115,6 +121,7 @@ export class ModelOutput {
     const input = (typeof part.input === 'string' ? part.input : JSON.stringify(part.input)) || '{}';
     if (!input.startsWith(streamed)) this.details[call.id] = { ...this.details[call.id], input };
     else if (input !== streamed) writer.delta(call.id, input.slice(streamed.length));
+    this.#bareCall = part.input || streamed ? undefined : call.id;
     this.#annotate(call.id, part.providerMetadata);
     this.#end(call.id);
   }
@@ -126,6 +133,10 @@ export class ModelOutput {
     this.#open.add(id);
     this.hasBegun = true;
     return id;
+  }
+
+  #markIncomplete(id: string | undefined): void {
+    if (id) this.details[id] = { ...this.details[id], incomplete: true };
   }
 
   #end(id: string | undefined): void {

@@ -1,10 +1,11 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import { AttachmentReader } from './attachments.js';
 import type { ConversationMessage } from './conversation.js';
 import type { ModelRequest, Tool } from './definitions.js';
 import type { Frame } from './frame.js';
 import type { ModelOutput } from './model-output.js';
-import { buildPrompt, mediaTypesIn } from './prompt.js';
-import { classifyFault, unsupportedFeature } from './provider-faults.js';
+import { buildPrompt } from './prompt.js';
+import { classifyFault, cutShort, unsupportedFeature } from './provider-faults.js';
 import { nextTask, sleep } from './scheduling.js';
 
 /** A model that never waits must still let tokens out and a stop in. */
@@ -20,12 +21,7 @@ export async function requestModel(frame: Frame, request: ResolvedRequest, outpu
   const { instructions, messages, tools, settings, retry: { times = 2, delayMs = 500 } = {} } = request;
   const model = request.model as LanguageModelV3;
   const abortSignal = frame.controller.signal;
-  const refused = new Set<string>();
-  const reader = {
-    version: request.model.specificationVersion,
-    supportedUrls: (await model.supportedUrls) ?? {},
-    accepts: (mediaType: string) => !refused.has(mediaType),
-  };
+  const reader = new AttachmentReader(request.model.specificationVersion, (await model.supportedUrls) ?? {});
   const offered = tools.map(({ name, description, parameters }) => ({
     type: 'function',
     name,
@@ -41,26 +37,17 @@ export async function requestModel(frame: Frame, request: ResolvedRequest, outpu
       return await (streams ? stream : generate)(frame, model, options as LanguageModelV3CallOptions, output);
     } catch (error) {
       if (output.hasBegun || frame.closed) throw error;
-      const feature = unsupportedFeature(error);
-      const unreadable = feature === undefined ? [] : suspects(feature, mediaTypesIn(prompt));
-      const { code, retryable, retryAfterMs = 0 } = classifyFault(error);
-      if (streams && feature && /stream/i.test(feature)) streams = false;
-      else if (unreadable.length > 0) for (const mediaType of unreadable) refused.add(mediaType);
-      else if (retryable && retries < times) {
+      if (streams && /stream/i.test(unsupportedFeature(error) ?? '')) streams = false;
+      else if (!reader.leaveOutAfter(error, messages)) {
+        const { code, retryable, retryAfterMs = 0 } = classifyFault(error);
+        if (!retryable || retries >= times) throw error;
         const waitMs = Math.max(retryAfterMs, Math.round(delayMs * 2 ** retries++ * (0.75 + Math.random() / 2)));
         const value = { attempt: retries, maxAttempts: times, waitMs, code };
         frame.execution.writer.announce({ type: 'diagnostic', name: 'agui-local.retry', scope: frame.scope.id, value });
         await sleep(waitMs, abortSignal);
-      } else throw error;
+      }
     }
   }
-}
-
-/** The attachments that a refusal names; failing that, all but images; failing that, all. */
-function suspects(feature: string, mediaTypes: string[]): string[] {
-  const named = mediaTypes.filter((type) => feature.includes(type));
-  const notImages = mediaTypes.filter((type) => !type.startsWith('image'));
-  return [named, notImages].find((types) => types.length > 0) ?? mediaTypes;
 }
 
 async function stream(
@@ -77,7 +64,8 @@ async function stream(
     let yieldAt = 0;
     while (!signal.aborted) {
       const { done, value } = await reader.read();
-      if (done || signal.aborted) return;
+      if (signal.aborted || (done && output.finishReason !== undefined)) return;
+      if (done) throw cutShort();
       output.take(value);
       if (value.type.endsWith('delta') && performance.now() >= yieldAt) {
         await nextTask();

@@ -68,7 +68,7 @@ async function callModel(
   const end: TurnRecord = {
     type: 'model-end',
     id,
-    finishReason: failure ? 'error' : output.finishReason,
+    finishReason: (!failure && output.finishReason) || 'error',
     failure,
     usage,
     details,

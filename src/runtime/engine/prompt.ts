@@ -1,27 +1,22 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultOutput } from '@ai-sdk/provider';
+import type { AttachmentReader } from './attachments.js';
 import type { AssistantPart, ConversationMessage } from './conversation.js';
-import type { Attachment } from './events.js';
-import type { LanguageModel } from './language-model.js';
 
-export type Prompt = LanguageModelV3Message[];
+type Prompt = LanguageModelV3Message[];
 type PromptPart<Role> = Extract<LanguageModelV3Message, { role: Role; content: unknown[] }>['content'][number];
 type UserTurn = Extract<ConversationMessage, { role: 'user' }>;
 type ToolTurn = Extract<ConversationMessage, { role: 'tool' }>;
 
-export interface Reader {
-  readonly version: LanguageModel['specificationVersion'];
-  readonly supportedUrls: Record<string, RegExp[]>;
-  accepts(mediaType: string): boolean;
-}
-
-const SKIPPED = '[An attachment was left out because this model cannot read it.]';
+const SKIPPED = { type: 'text', text: '[An attachment was left out because this model cannot read it.]' } as const;
+const EMPTY = { type: 'text', text: '[An empty message.]' } as const;
+/** Providers refuse a prompt that ends with the assistant's words, or take them as the start of the answer. */
+export const GO_ON = '[Continue.]';
 const converted = new WeakMap<ConversationMessage, LanguageModelV3Message>();
 
-/** V3 and V4 prompts differ only in how a file part holds its data. */
 export function buildPrompt(
   instructions: string | undefined,
   messages: readonly ConversationMessage[],
-  reader: Reader,
+  reader: AttachmentReader,
 ): Prompt {
   const prompt: Prompt = instructions ? [{ role: 'system', content: instructions }] : [];
   for (const message of messages) {
@@ -31,16 +26,11 @@ export function buildPrompt(
       prompt[prompt.length - 1] = { role: 'tool', content: [...last.content, ...next.content] };
     } else prompt.push(next);
   }
+  if (prompt.at(-1)?.role === 'assistant') prompt.push({ role: 'user', content: [{ type: 'text', text: GO_ON }] });
   return prompt;
 }
 
-export function mediaTypesIn(prompt: Prompt): string[] {
-  return prompt.flatMap(({ role, content }) =>
-    role === 'user' ? content.flatMap((part) => (part.type === 'file' ? part.mediaType : [])) : [],
-  );
-}
-
-function convert(message: ConversationMessage, reader: Reader): LanguageModelV3Message {
+function convert(message: ConversationMessage, reader: AttachmentReader): LanguageModelV3Message {
   // Attachments depend on the model that reads them, so their messages are not kept.
   if (message.role === 'user' && typeof message.content !== 'string') return userTurn(message, reader);
   let result = converted.get(message);
@@ -53,44 +43,25 @@ function convert(message: ConversationMessage, reader: Reader): LanguageModelV3M
   return result;
 }
 
-function userTurn({ content }: UserTurn, reader: Reader): LanguageModelV3Message {
-  if (typeof content === 'string') return { role: 'user', content: [{ type: 'text', text: content }] };
-  const parts = content.flatMap((part): PromptPart<'user'> | [] =>
-    part.type === 'text' ? { type: 'text', text: part.text } : (filePart(part, reader) ?? []),
-  );
-  return { role: 'user', content: parts.length > 0 ? parts : [{ type: 'text', text: SKIPPED }] };
+function userTurn({ content }: UserTurn, reader: AttachmentReader): LanguageModelV3Message {
+  // Providers refuse blank text, and would refuse it again in every later turn of the thread.
+  const parts = (typeof content === 'string' ? [{ type: 'text', text: content } as const] : content)
+    .filter((part) => part.type !== 'text' || /\S/.test(part.text))
+    .map(
+      (part): PromptPart<'user'> =>
+        part.type === 'text' ? { type: 'text', text: part.text } : (reader.filePart(part) ?? SKIPPED),
+    );
+  return { role: 'user', content: parts.length > 0 ? parts : [EMPTY] };
 }
 
-function filePart({ type, source, metadata }: Attachment, reader: Reader): PromptPart<'user'> | undefined {
-  const inline = source.type === 'url' ? /^data:([^;,]+);base64,/.exec(source.value) : null;
-  const mediaType = inline?.[1] ?? source.mimeType ?? (type === 'document' ? 'application/pdf' : `${type}/*`);
-  if (source.type === 'file' || !reader.accepts(mediaType)) return undefined;
-  const name = (metadata as { filename?: unknown } | undefined)?.filename;
-  const file = { type: 'file', mediaType, filename: typeof name === 'string' ? name : undefined } as const;
-  const withData = (v3: string | URL, v4: object) => ({ ...file, data: (reader.version === 'v3' ? v3 : v4) as string });
-
-  if (source.type === 'data' || inline) {
-    const data = source.value.slice(inline?.[0].length);
-    return withData(data, { type: 'data', data });
-  }
-  // The host never fetches a URL that a page has named: only a model that reads URLs itself gets one.
-  if (!URL.canParse(source.value) || !readsUrl(reader, mediaType, source.value)) return undefined;
-  const url = new URL(source.value);
-  return withData(url, { type: 'url', url });
-}
-
-function readsUrl({ supportedUrls }: Reader, mediaType: string, url: string): boolean {
-  return Object.entries(supportedUrls).some(
-    ([types, patterns]) =>
-      mediaType.startsWith(types.replace(/\*.*/, '')) && patterns.some((pattern) => pattern.test(url.toLowerCase())),
-  );
-}
+/** A model can make up a name that its own provider then refuses in the history. */
+const acceptableName = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64);
 
 function assistantPart(part: AssistantPart): PromptPart<'assistant'> {
   const options = part.providerMetadata && { providerOptions: part.providerMetadata as Record<string, never> };
   if (part.type !== 'call') return { type: part.type, text: part.text, ...options };
   const toolCallId = part.providerCallId ?? part.id;
-  return { type: 'tool-call', toolCallId, toolName: part.name, input: part.args, ...options };
+  return { type: 'tool-call', toolCallId, toolName: acceptableName(part.name), input: part.args, ...options };
 }
 
 function toolTurn({ callId, providerCallId, name, outcome, editedArgs }: ToolTurn): LanguageModelV3Message {
@@ -103,7 +74,7 @@ function toolTurn({ callId, providerCallId, name, outcome, editedArgs }: ToolTur
     : { type: 'error-json', value: { ...edit, error: outcome.error } };
   const result = {
     toolCallId: providerCallId ?? callId,
-    toolName: name,
+    toolName: acceptableName(name),
     output: output as LanguageModelV3ToolResultOutput,
   };
   return { role: 'tool', content: [{ type: 'tool-result', ...result }] };

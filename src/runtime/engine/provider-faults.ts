@@ -1,5 +1,5 @@
 import type { FailureCode } from './failures.js';
-import { isObject } from './json.js';
+import { isObject, type JsonObject } from './json.js';
 
 export interface ProviderFault {
   readonly code: FailureCode;
@@ -10,9 +10,25 @@ export interface ProviderFault {
 const MAX_RETRY_AFTER_MS = 30_000;
 const NETWORK_FAULT = /failed to fetch|fetch failed|network ?error|load failed|terminated/i;
 
+/** An error inside a 200 stream comes as the provider's own JSON, with a type or a code in place of a status. */
+const STREAMED_STATUS = new Map<unknown, number>([
+  ['rate_limit_error', 429],
+  ['api_error', 500],
+  ['server_error', 500],
+  ['overloaded_error', 529],
+]);
+const streamedCode = ({ code }: JsonObject) => (typeof code === 'number' && code < 600 ? code : undefined);
+
+/** Half an answer must not pass for a whole one. It counts as a network fault. */
+export function cutShort(): Error {
+  return Object.assign(new Error("The model's stream ended without a `finish` part."), { isRetryable: true });
+}
+
 /** Reads an error by its shape, since the app's copy of the AI SDK owns the classes. */
 export function classifyFault(error: unknown): ProviderFault {
-  const { name, message, statusCode, isRetryable, responseHeaders, cause } = isObject(error) ? error : ({} as never);
+  const fields = isObject(error) ? error : {};
+  const { name, message, isRetryable, responseHeaders, cause } = fields;
+  const statusCode = fields.statusCode ?? STREAMED_STATUS.get(fields.type) ?? streamedCode(fields);
   if (name === 'AbortError') return { code: 'ERR_RUN_FAILED', retryable: false };
   if (statusCode === 401 || statusCode === 403 || name === 'AI_LoadAPIKeyError') {
     return { code: 'ERR_PROVIDER_KEY_REJECTED', retryable: false };

@@ -3,9 +3,15 @@ import type { TokenUsage } from './events.js';
 import type { LanguageModel } from './language-model.js';
 
 /** Prices of a million tokens, in a currency of your choice, by model id. */
-export type PriceTable = Readonly<
-  Record<string, { readonly input: number; readonly output: number; readonly cachedInput?: number }>
->;
+export type PriceTable = Readonly<Record<string, Price>>;
+
+interface Price {
+  readonly input: number;
+  readonly output: number;
+  /** Default for both: the price of `input`. */
+  readonly cachedInput?: number;
+  readonly cacheWriteInput?: number;
+}
 
 const COUNTS = [
   'inputTokens',
@@ -27,9 +33,9 @@ export function usageOf(model: LanguageModel, reported: LanguageModelV3Usage | u
     cachedInputTokens: input?.cacheRead,
     cacheWriteInputTokens: input?.cacheWrite,
   }).filter(([, count]) => Number.isSafeInteger(count) && Number(count) >= 0);
-  return counts.length > 0
-    ? { provider: model.provider, model: model.modelId, ...Object.fromEntries(counts) }
-    : undefined;
+  // The protocol wants the vendor, and the AI SDK appends its API: `anthropic.messages`.
+  const provider = model.provider.replace(/\..*/, '').toLowerCase();
+  return counts.length > 0 ? { provider, model: model.modelId, ...Object.fromEntries(counts) } : undefined;
 }
 
 /** One entry per provider and model. */
@@ -47,7 +53,10 @@ export function totalUsage(steps: readonly TokenUsage[]): TokenUsage[] | undefin
 export function costOf(usage: TokenUsage, prices: PriceTable): number | undefined {
   const price = Object.hasOwn(prices, usage.model) ? prices[usage.model] : undefined;
   if (!price) return undefined;
-  const { inputTokens = 0, outputTokens = 0, cachedInputTokens: cached = 0 } = usage;
-  const input = (inputTokens - cached) * price.input + cached * (price.cachedInput ?? price.input);
+  const { inputTokens = 0, outputTokens = 0, cachedInputTokens: read = 0, cacheWriteInputTokens: written = 0 } = usage;
+  const input =
+    (inputTokens - read - written) * price.input +
+    read * (price.cachedInput ?? price.input) +
+    written * (price.cacheWriteInput ?? price.input);
   return (input + outputTokens * price.output) / 1_000_000;
 }
