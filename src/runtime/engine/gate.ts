@@ -22,6 +22,12 @@ export async function passGate(frame: Frame, call: Call, tool: Tool): Promise<'a
     return deniedCall(isObject(payload) && payload.reason);
   }
 
+  const guessed = guessedFields(frame, tool, payload.editedArgs);
+  if (guessed.length > 0) {
+    raiseAgain(execution, ask, cannotEdit(tool, guessed));
+    return 'waiting';
+  }
+
   const verdict = await consultPort(frame, call, ask, payload);
   const args = call.checked?.args;
   const edit =
@@ -54,7 +60,7 @@ async function consultPort(
   const { execution } = frame;
   const { decide, thread } = execution.environment;
   const args = call.checked?.args;
-  const payload = { ...sent, editedArgs: execution.writer.log.redaction.restore(sent.editedArgs, args) };
+  const payload = { ...sent, editedArgs: execution.writer.log.redaction.restore(sent.editedArgs ?? undefined, args) };
   try {
     const decision = await decide(toJson({ ...thread, call: { id: call.id, name: call.name, args }, payload }));
     if (decision === 'defer') return decision;
@@ -78,10 +84,20 @@ async function checkEdit(tool: Tool, args: unknown, editedArgs: unknown): Promis
   const changed = Object.keys({ ...before, ...after }).filter((field) => !sameJson(before[field], after[field]));
   const fixed = changed.filter((field) => !tool.editable.includes(field));
   if (fixed.length === 0) return { ok: true, value: changed.length > 0 ? shown : undefined };
-  return {
-    ok: false,
-    problem: `${fixed.join(', ')} cannot be edited. Editable: ${tool.editable.join(', ') || 'nothing'}.`,
-  };
+  return { ok: false, problem: cannotEdit(tool, fixed) };
+}
+
+/** Fixed fields sent with a value in place of a placeholder. Comparing them would tell a page if it had guessed right. */
+function guessedFields({ execution }: Frame, tool: Tool, editedArgs: unknown): string[] {
+  if (!isObject(editedArgs)) return [];
+  const redacted = execution.writer.log.redaction.value(editedArgs);
+  return Object.keys(editedArgs).filter(
+    (field) => !tool.editable.includes(field) && !sameJson(editedArgs[field], redacted[field]),
+  );
+}
+
+function cannotEdit({ editable }: Tool, fields: string[]): string {
+  return `${fields.join(', ')} cannot be edited. Editable: ${editable.join(', ') || 'nothing'}.`;
 }
 
 /**

@@ -22,10 +22,15 @@ export function changeBetween(before: unknown, after: unknown): Change | undefin
 
 const asStored = (value: unknown): unknown => toJson(value) ?? null;
 
+/** Patch libraries, stock clients' included, refuse or misread these keys, so an object that has one goes whole. */
+const AWKWARD_KEYS = ['__proto__', 'constructor', '-'];
+const isPatchable = (value: unknown): value is JsonObject =>
+  isObject(value) && !value.toJSON && !AWKWARD_KEYS.some((key) => Object.hasOwn(value, key));
+
 function diff(before: unknown, after: unknown, path: string, patch: PatchOperation[]): void {
   if (before === after) return;
   if (Array.isArray(before) && Array.isArray(after)) diffArrays(before, after, path, patch);
-  else if (isObject(before) && isObject(after) && !after.toJSON) diffObjects(before, after, path, patch);
+  else if (isPatchable(before) && isPatchable(after)) diffObjects(before, after, path, patch);
   else {
     const value = asStored(after);
     if (!sameJson(before, value)) patch.push({ op: 'replace', path, value });
@@ -38,8 +43,7 @@ function diffObjects(before: JsonObject, after: JsonObject, path: string, patch:
     patch.push({ op: 'remove', path: appendToJSONPointer(path, key) });
   }
   for (const [key, value] of Object.entries(after)) {
-    // Patch libraries, stock clients' included, refuse a path through `__proto__`.
-    if (value === undefined || value === before[key] || key === '__proto__') continue;
+    if (value === undefined || value === before[key]) continue;
     if (Object.hasOwn(before, key)) diff(before[key], value, appendToJSONPointer(path, key), patch);
     else patch.push({ op: 'add', path: appendToJSONPointer(path, key), value: asStored(value) });
   }

@@ -1,4 +1,5 @@
 import { parseJSONPointer } from 'immutable-json-patch';
+import { originsOf } from './item-origins.js';
 import { isObject } from './json.js';
 import type { Change, PatchOperation } from './patch.js';
 import type { RedactionRules } from './records.js';
@@ -74,32 +75,22 @@ export class Redaction {
     return patch.length > 0 ? { patch } : undefined;
   }
 
-  /** Puts the real values back where a page has returned the placeholder. */
+  /** Puts the real values back where a page has returned the placeholder. One that stands for nothing is dropped. */
   restore(sent: unknown, real: unknown): unknown {
-    if (!this.isActive) return sent;
-    if (Array.isArray(sent) && Array.isArray(real)) return this.#restoreItems(sent, real);
-    if (!isObject(sent) || !isObject(real)) return sent;
-    const entries = Object.entries(sent).map(([key, item]) => [
-      key,
-      item === REDACTED && this.hides(key) ? real[key] : this.restore(item, real[key]),
-    ]);
+    if (!JSON.stringify(sent)?.includes(REDACTED)) return sent;
+    if (Array.isArray(sent)) {
+      const items = Array.isArray(real) ? real : [];
+      return originsOf(sent, this.value(items)).map((origin, i) => this.restore(sent[i], items[origin]));
+    }
+    if (!isObject(sent)) return sent;
+    const entries = Object.entries(sent).flatMap(([key, item]) => {
+      const held = isObject(real) && Object.hasOwn(real, key) ? real[key] : undefined;
+      // The page may have loaded the thread under a rule that is not stored with it yet, so any known field counts.
+      const isPlaceholder = item === REDACTED && (held !== undefined || this.hides(key));
+      if (isPlaceholder) return held === undefined ? [] : [[key, held]];
+      return [[key, this.restore(item, held)]];
+    });
     return Object.fromEntries(entries);
-  }
-
-  // The page may have moved or removed items, so one that is otherwise unchanged is found by its look, not its index.
-  #restoreItems(sent: unknown[], real: unknown[]): unknown[] {
-    const byLook = new Map<string, number[]>();
-    real.forEach((item, index) => {
-      const look = JSON.stringify(this.value(item));
-      if (!byLook.get(look)?.push(index)) byLook.set(look, [index]);
-    });
-    const matches = sent.map((item) => byLook.get(JSON.stringify(item))?.shift());
-    const matched = new Set(matches);
-    const edited = real.filter((_, index) => !matched.has(index));
-    return sent.map((item, i) => {
-      const match = matches[i];
-      return match === undefined ? this.restore(item, edited.shift()) : real[match];
-    });
   }
 }
 

@@ -11,7 +11,7 @@ export interface PendingApproval extends ApprovalRequest {
 export interface DeferredApproval extends ApprovalPort {
   /** The calls that wait for a decision. */
   list(): Promise<PendingApproval[]>;
-  /** The first decision wins: a later one, or one for an unknown id, gets false. It applies at the thread's next resume. */
+  /** The first decision wins: a later one, or one for a call that is not waiting, gets false. It applies at the next resume. */
   decide(id: string, decision: boolean | ApprovalVerdict): Promise<boolean>;
 }
 
@@ -47,6 +47,9 @@ export function deferredApproval(options: DeferredApprovalOptions = {}): Deferre
 
   return {
     attach(store, name) {
+      if (attached && (attached !== store || namespace !== name)) {
+        throw new TypeError('This deferredApproval serves other `sessions` or another `namespace`. Make one for each.');
+      }
       attached = store;
       namespace = name;
     },
@@ -72,9 +75,11 @@ export function deferredApproval(options: DeferredApprovalOptions = {}): Deferre
     },
 
     async decide(id, decision) {
-      const request = (await sessions().listNotes(namespace, REQUEST + id)).find(({ name }) => name === REQUEST + id);
       const verdict = typeof decision === 'object' ? decision : { approved: decision };
-      return request !== undefined && sessions().addNote(request.key, DECISION + id, verdict);
+      if (typeof verdict?.approved !== 'boolean') throw new TypeError('A decision is true, false or { approved }.');
+      const request = (await sessions().listNotes(namespace, REQUEST + id)).find(({ name }) => name === REQUEST + id);
+      if (!request || !(await isStillOpen(request.key, id))) return false;
+      return sessions().addNote(request.key, DECISION + id, verdict);
     },
   };
 }

@@ -36,7 +36,7 @@ export function guardDoor(request: Request, options: DoorOptions, authenticates:
 
   const origin = headers.get('origin');
   const isOwnOrigin = origin !== null && URL.canParse(origin) && new URL(origin).host === host;
-  if (origin !== null && !isOwnOrigin && allowedOrigins !== 'any' && !allowedOrigins.includes(origin)) {
+  if (origin !== null && !isOwnOrigin && allowedOrigins !== 'any' && ![allowedOrigins].flat().includes(origin)) {
     throw new HostError('ERR_ORIGIN_NOT_ALLOWED', 'The Origin header names another site. Add it to allowedOrigins.');
   }
   if (request.mode === 'navigate') {
