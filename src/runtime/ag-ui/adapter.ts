@@ -6,7 +6,7 @@ import { type AgUiRunInput, readAgUiRunInput } from './input.js';
 import { type InputRules, type Notice, RequestPlanner } from './plan.js';
 import { type AgUiSerializerOptions, type Disclosure, type Reader, serializerFor } from './serializer.js';
 import { framingFor } from './sse.js';
-import { eventsBehindTranscript, transcriptOf } from './transcript.js';
+import { eventsBehindTranscript, snapshotsOf, transcriptOf } from './transcript.js';
 
 export interface AgUiOptions extends Disclosure, InputRules {}
 
@@ -30,8 +30,8 @@ export function agUi(options: AgUiOptions = {}): ProtocolAdapter<AgUiEvent> {
     framing: framingFor,
     servesToolErrors: options.toolErrors === 'served',
     transcripts: {
-      translate: (threadId, opening) =>
-        translation({ ...options, threadId, runId: opening.runId ?? 'none' }, opening, LOADING),
+      translate: (threadId, opening, onError) =>
+        translation({ ...options, onError, threadId, runId: opening.runId ?? 'none' }, opening, LOADING),
       messages: (events) => transcriptOf(events, options),
     },
   };
@@ -66,7 +66,7 @@ function protocolRequest(input: AgUiRunInput, options: AgUiOptions): ProtocolReq
       return planner.plan(held);
     },
     checkTools: (listed) => planner.checkTools(listed),
-    translate: (opening) => translation(serializing, opening, caller),
+    translate: (opening, onError) => translation({ ...serializing, onError }, opening, caller),
     reportFailure: (failure) =>
       caller.sentResume
         ? serializerFor(serializing, { ...caller, lacksCall: () => false }).settle({
@@ -87,12 +87,7 @@ function translation(options: AgUiSerializerOptions, opening: RunOpening, caller
 
   function start(): AgUiEvent[] {
     const events = serializer.start();
-    if (isTranscript) {
-      // A snapshot never reorders the messages that a client already has, unless an empty one has cleared them.
-      events.push({ type: 'MESSAGES_SNAPSHOT', messages: [] });
-      const messages = transcriptOf(earlier, options);
-      if (messages.length > 0) events.push({ type: 'MESSAGES_SNAPSHOT', messages });
-    }
+    if (isTranscript) events.push(...snapshotsOf(transcriptOf(earlier, options)));
     if (state !== undefined && (isTranscript || !caller.holdsState(state)))
       events.push({ type: 'STATE_SNAPSHOT', snapshot: state });
     for (const notice of caller.notices) events.push({ type: 'CUSTOM', ...notice });

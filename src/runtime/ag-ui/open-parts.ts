@@ -30,7 +30,7 @@ export class OpenParts {
 
   delta(id: string, delta: string): AgUiEvent[] {
     const part = this.#parts.get(id);
-    if (!part) return [];
+    if (!part || !delta) return [];
     if (part.kind === 'call') return [owned({ type: 'TOOL_CALL_ARGS', toolCallId: id, delta }, part)];
     const isText = part.kind === 'text';
     const messageId = isText ? part.messageId : id;

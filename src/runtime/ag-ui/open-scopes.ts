@@ -75,8 +75,10 @@ export class OpenScopes {
     return [compact({ type: 'STEP_FINISHED', stepName: step.name, subagentRunId: step.scope })];
   }
 
-  isWithin(scope: string | undefined, ancestor: string): boolean {
-    return scope !== undefined && (scope === ancestor || this.isWithin(this.#agents.get(scope)?.scope, ancestor));
+  /** The nearest tool call that a scope runs under. */
+  callOf(scope: string | undefined): string | undefined {
+    const agent = this.#agents.get(scope ?? '');
+    return agent && (agent.callId ?? this.callOf(agent.scope));
   }
 
   #address(scope: string | undefined): string {

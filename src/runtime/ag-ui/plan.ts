@@ -109,9 +109,8 @@ export class RequestPlanner {
 
   #state(held: HeldThread): Promise<unknown> | undefined {
     const { state } = this.#input;
-    return isEmpty(state) || sameJson(state, held.state)
-      ? undefined
-      : this.#accept('state', held.restoreState(state), held);
+    if (isEmpty(state) || sameJson(state, held.state)) return undefined;
+    return this.#accept('state', held.restoreState(state), held);
   }
 
   async #accept(field: 'state' | 'context', value: unknown, { thread }: HeldThread): Promise<unknown> {
@@ -135,7 +134,7 @@ export class RequestPlanner {
   }
 }
 
-export function isEmpty(value: unknown): boolean {
+function isEmpty(value: unknown): boolean {
   return (
     value === undefined ||
     value === null ||

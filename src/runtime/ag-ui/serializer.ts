@@ -9,6 +9,7 @@ import {
   type RunSettlement,
   TOOL_ERROR_MESSAGES,
 } from '../engine/events.js';
+import { toJson } from '../engine/json.js';
 import type { RunTranslation } from '../host/ports.js';
 import { METADATA_KEY, type ResultMetadata } from '../wire.js';
 import { type AgUiEvent, compact, PROTOCOL_VERSION } from './ag-ui-event.js';
@@ -32,6 +33,8 @@ export interface AgUiSerializerOptions extends Disclosure {
   readonly runId: string;
   /** The `suspension()` of the run that this one resumes. */
   readonly resume?: AgUiSuspension | undefined;
+  /** Gets what a `custom` projection throws; the run goes on without that event. Default: `console.error`. */
+  readonly onError?: ((error: unknown) => void) | undefined;
 }
 
 /** What the handler knows of the caller. */
@@ -65,7 +68,7 @@ export function agUiSerializer(options: AgUiSerializerOptions): AgUiTranslation 
 }
 
 export function serializerFor(options: AgUiSerializerOptions, reader: Reader): AgUiTranslation {
-  const { threadId, runId, resume, custom = DEFAULT_CUSTOM_EVENTS } = options;
+  const { threadId, runId, resume, custom = DEFAULT_CUSTOM_EVENTS, onError = console.error } = options;
   const scopes = new OpenScopes();
   const parts = new OpenParts(scopes);
   const announced = new Set<string>();
@@ -118,9 +121,15 @@ export function serializerFor(options: AgUiSerializerOptions, reader: Reader): A
 
   function project(diagnostic: Omit<Diagnostic, 'type'>): AgUiEvent[] {
     const { name, value: payload } = diagnostic;
-    const context = typeof payload.toolCallId === 'string' ? { toolCallId: payload.toolCallId } : {};
-    const value = Object.hasOwn(custom, name) ? custom[name]?.(payload, context) : undefined;
-    return value === undefined ? [] : [owned({ type: 'CUSTOM', name, value }, diagnostic)];
+    if (!Object.hasOwn(custom, name)) return [];
+    const toolCallId = typeof payload.toolCallId === 'string' ? payload.toolCallId : scopes.callOf(diagnostic.scope);
+    try {
+      const value = toJson(custom[name]?.(payload, compact({ toolCallId })));
+      return value === undefined ? [] : [owned({ type: 'CUSTOM', name, value }, diagnostic)];
+    } catch (error) {
+      onError(error);
+      return [];
+    }
   }
 
   function traced(event: RunEvent): AgUiEvent[] {
@@ -142,9 +151,7 @@ export function serializerFor(options: AgUiSerializerOptions, reader: Reader): A
     const { agents, steps } = scopes.suspension;
     const closeAgent = ({ id }: { id: string }): AgUiEvent => {
       if (kind !== 'paused') return agentEnding({ id, failure: failure ?? 'ERR_CANCELLED' });
-      const interruptIds = interrupts
-        .filter(({ scope }) => scopes.isWithin(scope, id))
-        .map((interrupt) => interrupt.id);
+      const interruptIds = interrupts.filter(({ scope }) => scope === id).map((interrupt) => interrupt.id);
       const outcome = { type: 'suspended', ...(interruptIds.length > 0 && { interruptIds }) } as const;
       return { type: 'SUBAGENT_FINISHED', subagentRunId: id, outcome };
     };

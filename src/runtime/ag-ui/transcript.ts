@@ -17,6 +17,16 @@ export function transcriptOf(events: readonly RunEvent[], disclosure: Disclosure
   return transcript.messages();
 }
 
+/** A snapshot never reorders the messages that a client already has, so a first one clears them. */
+export function snapshotsOf(messages: Message[]): AgUiEvent[] {
+  // A client keeps its activity unless told otherwise, and its reasoning unless the snapshot has some of its own.
+  const metadata = { '@ag-ui/client': { authoritativeActivityTypes: null } };
+  const hasReasoning = messages.some(({ role }) => role === 'reasoning');
+  const blank: Message[] = hasReasoning ? [{ id: 'agui-local.blank', role: 'reasoning', content: '' }] : [];
+  const clearing: AgUiEvent = { type: 'MESSAGES_SNAPSHOT', messages: blank, metadata };
+  return messages.length > 0 ? [clearing, { type: 'MESSAGES_SNAPSHOT', messages }] : [clearing];
+}
+
 /** What a reader of a transcript must also hear as events: the last turn's steps and sub-agents, and what is streaming. */
 export function eventsBehindTranscript(events: readonly RunEvent[]): RunEvent[] {
   const turn = events.slice(

@@ -12,8 +12,8 @@ import type { Redaction } from './redaction.js';
 export class EventServer {
   readonly redaction: Redaction;
   readonly #abandoned: ReadonlySet<string>;
-  /** A frontend call is announced whole when it is handed over, and never as it streams. */
-  readonly #withheld = new Set<string>();
+  /** A frontend call is announced whole when it is handed over, and never as it streams. Each has its provider's id. */
+  readonly #withheld = new Map<string, string | undefined>();
   readonly #arguments = new Map<string, (text: string) => string>();
 
   constructor(redaction: Redaction, abandoned: ReadonlySet<string>) {
@@ -32,14 +32,14 @@ export class EventServer {
       }
       case 'part-start': {
         const { route, ...event } = record;
-        if (route === 'frontend') this.#withheld.add(record.id);
+        if (route === 'frontend') this.#withheld.set(record.id, record.providerCallId);
         else if (record.kind === 'call' && redaction.isActive)
           this.#arguments.set(record.id, argumentRedactor(redaction));
         return route === 'frontend' ? [] : [event];
       }
       case 'part-end':
         this.#arguments.delete(record.id);
-        return this.#withheld.delete(record.id) ? [] : [record];
+        return this.#withheld.has(record.id) ? [] : [record];
       case 'text': {
         const { id, scope, text } = record;
         return wholePart({ type: 'part-start', kind: 'text', id, messageId: id, scope }, text);
@@ -105,7 +105,8 @@ export class EventServer {
   }
 
   #wholeCall({ args, ...call }: CallSummary): RunEvent[] {
-    return wholePart({ type: 'part-start', kind: 'call', ...call }, JSON.stringify(this.redaction.value(args)));
+    const start = { type: 'part-start', kind: 'call', providerCallId: this.#withheld.get(call.id), ...call } as const;
+    return wholePart(start, JSON.stringify(this.redaction.value(args)));
   }
 }
 

@@ -4,7 +4,7 @@ import type { RunOpening, RunTranslation, SseFraming } from './ports.js';
 import type { RunObserver } from './watching.js';
 
 export interface StreamOptions {
-  /** How often an idle stream sends a keep-alive. Default: 15,000. */
+  /** How often an idle stream sends a keep-alive; 0 sends none. Default: 15,000. */
   readonly heartbeatMs?: number;
   /** Past this many events that a caller has not read, its diagnostics are dropped. Content never is. Default: 10,000. */
   readonly maxUnreadEvents?: number;
@@ -13,6 +13,8 @@ export interface StreamOptions {
 /** The first chunks leave at once. After them, events that arrive this close together share a chunk. */
 const EAGER_CHUNKS = 8;
 const GATHER_MS = 4;
+/** A timer that is set for longer fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 const encoder = new TextEncoder();
 
@@ -92,26 +94,30 @@ export class EventStream<Event> implements RunObserver {
 
   async #pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
     const { heartbeat } = this.#framing;
+    // Counted from the last bytes, since events that are withheld, such as reasoning, keep no connection open.
+    const { heartbeatMs = 15_000 } = this.#options;
+    const heartbeatAt = heartbeat && heartbeatMs > 0 ? performance.now() + heartbeatMs : undefined;
     for (let chunk: Uint8Array | undefined; !chunk?.length; ) {
       const isIdle = !this.#opening && this.#unread.length === 0 && !this.#settlement && !this.leave.aborted;
-      const timedOut = isIdle && (await this.#waitForEvents());
-      if (!timedOut && !this.#settlement && !this.#opening) await this.#gather();
+      if (isIdle) await this.#waitForEvents(heartbeatAt);
+      if (!this.#settlement && !this.#opening) await this.#gather();
       if (this.leave.aborted) return closeQuietly(controller);
-      chunk = timedOut ? encoder.encode(heartbeat) : encodeFrames(this.#framing, this.#takeEvents());
+      chunk = encodeFrames(this.#framing, this.#takeEvents());
+      if (chunk.length === 0 && heartbeatAt && performance.now() >= heartbeatAt) chunk = encoder.encode(heartbeat);
       if (chunk.length > 0) controller.enqueue(chunk);
-      if (this.#settlement && !timedOut) return controller.close();
+      if (this.#settlement) return controller.close();
     }
   }
 
-  /** True if the heartbeat is due first. */
-  async #waitForEvents(): Promise<boolean> {
-    const woken = deferred<boolean>();
-    const timer = setTimeout(woken.resolve, this.#options.heartbeatMs ?? 15_000, true);
+  async #waitForEvents(until: number | undefined): Promise<void> {
+    const woken = deferred();
+    const timer = until && setTimeout(woken.resolve, Math.min(Math.ceil(until - performance.now()), MAX_TIMER_MS));
     this.#wake = () => {
       this.#wake = undefined;
-      woken.resolve(false);
+      woken.resolve();
     };
-    return woken.promise.finally(() => clearTimeout(timer));
+    await woken.promise;
+    clearTimeout(timer);
   }
 
   async #gather(): Promise<void> {

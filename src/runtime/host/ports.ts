@@ -64,7 +64,7 @@ export interface ProtocolRequest<Event> {
   plan(held: HeldThread): MaybePromise<TurnRequest>;
   /** Hears which frontend tools the agent lists. It too may throw. */
   checkTools?(listed: readonly string[]): void;
-  translate(opening: RunOpening): RunTranslation<Event>;
+  translate(opening: RunOpening, onError: (error: unknown) => void): RunTranslation<Event>;
   /** Events to send in place of an HTTP error, if the host fails before the run has begun. */
   reportFailure?(failure: FailureCode): Event[] | undefined;
 }
@@ -81,7 +81,7 @@ export interface ProtocolAdapter<Event = unknown> {
   readonly servesToolErrors?: boolean;
   /** Present if threads can be loaded and exported in this protocol. */
   readonly transcripts?: {
-    translate(threadId: string, opening: RunOpening): RunTranslation<Event>;
+    translate(threadId: string, opening: RunOpening, onError: (error: unknown) => void): RunTranslation<Event>;
     messages(events: readonly RunEvent[]): unknown[];
   };
 }

@@ -60,7 +60,7 @@ export function createStreamHandler(options: StreamHandlerOptions, adapter: Prot
   async function answerRun(request: Request, body: unknown): Promise<Response> {
     const run = adapter.read(body);
     const host = keepingHost ?? newHost();
-    const stream = openStream(request, (opening) => run.translate(opening));
+    const stream = openStream(request, (opening) => run.translate(opening, onError));
     try {
       const key = host.keyOf(await bind(request, run.threadId));
       const live = await host.run(key, run, { observer: stream, leave: stream.leave });
@@ -87,7 +87,7 @@ export function createStreamHandler(options: StreamHandlerOptions, adapter: Prot
     const operation = readOperation(body);
     const key = host.keyOf(await bind(request, 'threadId' in operation ? operation.threadId : undefined));
     if (operation.op !== 'load') return Response.json(await performOperation(host, transcripts, key, operation));
-    const stream = openStream(request, (opening) => transcripts.translate(key.threadId, opening));
+    const stream = openStream(request, (opening) => transcripts.translate(key.threadId, opening, onError));
     await host.watch(key, { observer: stream, leave: stream.leave });
     return stream.response();
   }
