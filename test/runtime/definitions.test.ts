@@ -1,0 +1,38 @@
+import { ToolSchema } from '@ag-ui/core/schemas';
+import { defineAgent, describeTool, jwksIdentity, loop, scriptedModel, sequence, streamHandler } from 'agui-local';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { codeAgent, toolOf } from '../support/agents.js';
+import { shop } from '../support/shop.js';
+
+const { agent, refund } = shop();
+const model = scriptedModel();
+const noop = () => {};
+
+test.each([
+  [/two tools named "refund"/, () => defineAgent({ name: 'a', model, tools: [refund, refund] })],
+  [/defineTool/, () => defineAgent({ name: 'a', model, tools: [{ name: 'plain' }] })],
+  [/`name`/, () => defineAgent({ model })],
+  [/V3 or V4/, () => defineAgent({ name: 'a', model: 'gpt' })],
+  [/maxIterations/, () => defineAgent({ name: 'a', model, maxIterations: 0 })],
+  [/maxIterations/, () => loop({ name: 'a', agent, until: noop, maxIterations: Number.NaN })],
+  [/`redact`/, () => codeAgent('a', noop, { redact: ['pin'] })],
+  [/`redact`/, () => codeAgent('a', noop, { redact: { patterns: ['pin'] } })],
+  [/at least one agent/, () => sequence({ name: 'a', agents: [] })],
+  [/defineAgent/, () => sequence({ name: 'a', agents: [undefined] })],
+  [/letters, digits/, () => toolOf('a b', noop)],
+  [/`execute`/, () => toolOf('a', undefined)],
+  [/zod 4 object/, () => toolOf('a', noop, { input: z.string() })],
+  [/no such field/, () => toolOf('a', noop, { editable: ['amount'] })],
+  [/"pick_date".*`sessions`/, () => streamHandler({ agent: sequence({ name: 'a', agents: [agent] }) })],
+  [/defineAgent/, () => streamHandler({ agent: { name: 'a' } })],
+  [/`audience`/, () => jwksIdentity({ jwksUrl: 'http://localhost/keys', issuer: 'idp' })],
+])('a mistake in set-up throws %s at once', (message, define) => {
+  expect(define).toThrow(message);
+});
+
+test("a tool's descriptor is an AG-UI tool, whose parameters are always an object", () => {
+  expect(ToolSchema.parse(describeTool(refund))).toMatchObject({ parameters: { required: ['orderId', 'amount'] } });
+  const input = z.union([z.object({ a: z.string() }), z.object({ b: z.string() })]);
+  expect(describeTool(toolOf('either', noop, { input })).parameters.type).toBe('object');
+});

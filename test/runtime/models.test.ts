@@ -1,0 +1,159 @@
+import { scriptedModel } from 'agui-local';
+import { describe, expect, test, vi } from 'vitest';
+import * as z from 'zod';
+import { hostRunning, hostWithModel, kindsOf, resultsSeenBy, toolOf } from '../support/agents.js';
+import { eventsOf } from '../support/events.js';
+import { approval, user } from '../support/host.js';
+import { calls, finish, mockModel, modelOfSteps, says } from '../support/models.js';
+import { shop } from '../support/shop.js';
+
+const retry = { delayMs: 1 };
+
+test('blank ids, unknown names and broken JSON stay separate, never run, and the loop goes on', async () => {
+  const execute = vi.fn(({ n }) => n);
+  const parts = [
+    ...calls('echo', { n: 1 }, ''),
+    ...calls('echo', { n: 2 }, ''),
+    ...calls('no such.tool', { n: 3 }, 'same'),
+    ...calls('echo', { n: 'four' }, 'same'),
+    { type: 'tool-call', toolCallId: 'cut', toolName: 'echo', input: '{"n":5' },
+    { type: 'tool-input-start', id: 'unended', toolName: 'echo' },
+    { type: 'tool-input-delta', id: 'unended', delta: '{"n":6}' },
+  ];
+  const model = modelOfSteps(parts, says('done'));
+  const run = await hostWithModel(model, {
+    tools: [toolOf('echo', execute, { input: z.object({ n: z.number() }) })],
+  }).send('go');
+
+  expect([run.text, execute.mock.calls.length, kindsOf(run).length]).toEqual(['done', 2, 6]);
+  expect(resultsSeenBy(model).map(({ value }) => value.error?.kind ?? value)).toEqual([
+    ...[1, 2, 'unknown-tool', 'invalid-arguments', 'invalid-arguments', 'invalid-arguments'],
+  ]);
+  const [, asked, answered] = model.requests[1].prompt;
+  const ids = asked.content.map(({ toolCallId }) => toolCallId);
+  expect([new Set(ids.filter(Boolean)).size, answered.content.map(({ toolCallId }) => toolCallId)]).toEqual([6, ids]);
+  expect(asked.content[2].toolName).toBe('no_such_tool');
+  expect(resultsSeenBy(model)[3].value.error.message).toMatch(/^n: .*number/);
+});
+
+test.each([
+  ['stop', 'ok'],
+  ['length', 'invalid-arguments'],
+])('a call with no argument text, in an answer that ends by %s, is %s', async (reason, kind) => {
+  const bare = [...says('\n\n'), { type: 'tool-call', toolCallId: 'c', toolName: 'wipe', input: '' }, finish(reason)];
+  const model = mockModel(({ prompt }) => (prompt.length === 1 ? bare : [finish()]));
+  expect(kindsOf(await hostWithModel(model, { tools: [toolOf('wipe', () => 1)] }).send('go'))).toEqual([kind]);
+  expect(model.requests[1].prompt[1].content).toMatchObject([{ type: 'tool-call' }]);
+});
+
+test("a provider's signature on a call goes back unchanged after a pause and a restart", async () => {
+  const providerMetadata = { google: { thoughtSignature: 'opaque==' } };
+  const model = modelOfSteps(
+    [{ ...calls('refund', { orderId: 'o', amount: 1 }, 'c1')[0], providerMetadata }],
+    says('ok'),
+  );
+  const host = hostWithModel(model, { tools: shop().tools });
+  const paused = await host.send('go');
+  host.restart();
+  await host.resume(approval(paused.interrupts[0]));
+  expect(model.requests[1].prompt[1].content).toMatchObject([{ toolCallId: 'c1', providerOptions: providerMetadata }]);
+});
+
+test('a model that cannot stream has its whole answer sent as one message', async () => {
+  const unsupported = { name: 'AI_UnsupportedFunctionalityError', functionality: 'streaming' };
+  const doGenerate = async () => ({ ...finish(), content: [{ type: 'text', text: 'All at once.' }] });
+  const run = await hostWithModel({ ...mockModel(() => Promise.reject(unsupported)), doGenerate }).send('go');
+  expect(run.ofType('TEXT_MESSAGE_CONTENT')).toMatchObject([{ delta: 'All at once.' }]);
+});
+
+test.each([
+  ['with no finish part', []],
+  ['as interrupted', [finish('interrupted')]],
+])('a stream that ends %s fails, and its calls never run', async (_, ending) => {
+  const execute = vi.fn();
+  const model = mockModel(() => [...says('half'), ...calls('work', {}), ...ending]);
+  const run = await hostWithModel(model, { tools: [toolOf('work', execute)], retry }).send('go');
+  expect([run.error.code, model.requests.length, execute.mock.calls]).toEqual(['ERR_PROVIDER_UNREACHABLE', 1, []]);
+});
+
+test.each([
+  [{ type: 'overloaded_error' }, 'ERR_PROVIDER_UNREACHABLE', 3],
+  [{ code: 429, message: 'Slow down' }, 'ERR_PROVIDER_RATE_LIMIT', 3],
+  [{ statusCode: 429, responseHeaders: { 'retry-after': '3600' } }, 'ERR_PROVIDER_RATE_LIMIT', 1],
+  [new DOMException('', 'TimeoutError'), 'ERR_PROVIDER_TIMEOUT', 1],
+  [new DOMException('', 'AbortError'), 'ERR_RUN_FAILED', 1],
+])('the streamed error %o ends as %s after %i requests', async (error, code, requests) => {
+  const model = mockModel(() => [{ type: 'error', error }]);
+  expect([(await hostWithModel(model, { retry }).send('go')).error.code, model.requests.length]).toEqual([
+    code,
+    requests,
+  ]);
+});
+
+test('waits grow from one retry to the next, and a hang-up during one makes no more requests', async () => {
+  const model = mockModel(() => Promise.reject(new TypeError('Failed to fetch')));
+  const run = await hostWithModel(model, { retry: { delayMs: 20 } }).send('go');
+  const [first, second] = run.custom('agui-local.retry').map(({ waitMs }) => waitMs);
+  expect(second).toBeGreaterThan(first);
+
+  const host = hostWithModel(model, { retry: { delayMs: 600_000 } });
+  for await (const { name } of eventsOf(await host.post({ messages: [user('go')] }))) if (name) break;
+  await host.handler.idle();
+  expect([model.requests.length, host.errors]).toEqual([4, []]);
+});
+
+test("a prompt never ends with the assistant's own words, and a script still reads the person's", async () => {
+  const model = modelOfSteps(says('ok'));
+  const host = hostRunning(async (run) => {
+    run.text('Looking.');
+    await run.model({ model });
+    return (await run.model({ model: scriptedModel({ fallback: ({ input }) => input }) })).text;
+  });
+  expect((await host.send('go')).finished.result).toBe('go');
+  expect(model.requests[0].prompt.map(({ role }) => role)).toEqual(['user', 'assistant', 'user']);
+});
+
+describe('what a user message becomes', () => {
+  const SKIPPED = { type: 'text', text: expect.stringContaining('left out') };
+  const URL_TEXT = 'https://files.test/cat.png';
+
+  async function partsFor(content, version = 'v3') {
+    const model = mockModel(() => [...says('ok'), finish()], version);
+    model.supportedUrls = Promise.resolve({ 'image/*': [/^https:/] });
+    await hostWithModel(model).send(content);
+    return model.requests[0].prompt[0].content;
+  }
+
+  test.each([
+    ['v3', 'aGk=', new URL(URL_TEXT)],
+    ['v4', { type: 'data', data: 'aGk=' }, { type: 'url', url: new URL(URL_TEXT) }],
+  ])('attachments reach a %s model in its own form', async (version, data, url) => {
+    const content = [
+      {
+        type: 'document',
+        source: { type: 'data', value: 'aGk=', mimeType: 'application/pdf' },
+        metadata: { filename: 'a.pdf' },
+      },
+      { type: 'document', source: { type: 'url', value: 'data:text/plain;charset=utf-8;base64,aGk=' } },
+      { type: 'image', source: { type: 'url', value: URL_TEXT } },
+    ];
+    expect(await partsFor(content, version)).toEqual([
+      { type: 'file', mediaType: 'application/pdf', filename: 'a.pdf', data },
+      { type: 'file', mediaType: 'text/plain', data },
+      { type: 'file', mediaType: 'image/*', data: url },
+    ]);
+  });
+
+  test('a URL that the model does not read, and a file id, are skipped with a note', async () => {
+    const content = [
+      { type: 'text', text: 'Look.' },
+      { type: 'document', source: { type: 'url', value: URL_TEXT } },
+      { type: 'image', source: { type: 'file', value: 'file-1' } },
+    ];
+    expect(await partsFor(content)).toEqual([content[0], SKIPPED, SKIPPED]);
+  });
+
+  test.each([[' '], [[]], [[{ type: 'text', text: '' }]]])('%j is never sent as blank text', async (content) => {
+    expect(await partsFor(content)).toEqual([{ type: 'text', text: '[An empty message.]' }]);
+  });
+});
