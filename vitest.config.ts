@@ -1,21 +1,25 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { sourceAliases } from './scripts/source-aliases.js';
 
-const project = (name: string, include: string[], testTimeout: number) => ({
-  resolve: { alias: sourceAliases },
-  test: { name, include, testTimeout, hookTimeout: 4 * testTimeout },
+const react18 = {
+  find: /^(react|react-dom|@testing-library\/react)(\/.*)?$/,
+  replacement: `${fileURLToPath(new URL('test/react-18/node_modules', import.meta.url))}/$1$2`,
+};
+
+const project = (name: string, folders: string, testTimeout: number, alias = sourceAliases) => ({
+  resolve: { alias },
+  test: { name, include: [`test/${folders}/**/*.test.{ts,tsx}`], testTimeout, hookTimeout: 4 * testTimeout },
 });
 
 export default defineConfig({
   test: {
+    maxWorkers: 2,
     projects: [
-      project(
-        'node',
-        ['test/{storage,runtime,durability,client,react,testing,electron,types,budgets}/**/*.test.{ts,tsx}'],
-        20_000,
-      ),
-      project('browser', ['test/browser/**/*.test.ts'], 60_000),
-      project('package', ['test/package/**/*.test.ts'], 120_000),
+      project('node', '{storage,runtime,durability,client,react,testing,electron,types,budgets}', 20_000),
+      project('react-18', 'react', 20_000, [...sourceAliases, react18]),
+      project('browser', 'browser', 60_000),
+      project('package', 'package', 120_000),
     ],
   },
 });

@@ -1,0 +1,46 @@
+// Type-checks every TypeScript sample in the README and the docs, against the source.
+// The packages in test/stock-clients and demo/electron must be installed: some samples import from theirs.
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { samplesIn } from './doc-samples.js';
+import { sourceAliases } from './source-aliases.js';
+
+const PAGES_WITH_OWN_PACKAGES = { 'other-clients.md': 'test/stock-clients', 'electron.md': 'demo/electron' };
+
+const pages = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))];
+const paths = Object.fromEntries(
+  sourceAliases.map(({ find, replacement }) => [find.source.replace(/[$^\\]/g, ''), [replacement]]),
+);
+let checked = 0;
+
+for (const page of pages) {
+  const samples = samplesIn(readFileSync(page, 'utf8'));
+  if (samples.length === 0) continue;
+  const folder = resolve(PAGES_WITH_OWN_PACKAGES[basename(page)] ?? '.', '.scratch/samples', basename(page));
+  const written = new Set();
+  for (const { file, line, code } of samples) {
+    const path = join(folder, written.has(file) ? join(dirname(file), `line-${line}-${basename(file)}`) : file);
+    written.add(file);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, code);
+  }
+  const compilerOptions = {
+    module: 'preserve',
+    moduleDetection: 'force',
+    allowImportingTsExtensions: true,
+    types: ['node', 'vite/client'],
+    paths,
+  };
+  writeFileSync(
+    join(folder, 'tsconfig.json'),
+    JSON.stringify({ extends: resolve('tsconfig.json'), compilerOptions, include: ['**/*', '.*/**/*'] }),
+  );
+  const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', folder], {
+    stdio: 'inherit',
+  });
+  rmSync(folder, { recursive: true });
+  if (status !== 0) process.exitCode = 1;
+  checked += samples.length;
+}
+console.log(`Checked ${checked} samples in ${pages.length} pages.`);

@@ -1,0 +1,60 @@
+import { execFile } from 'node:child_process';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { samplesIn } from '../../scripts/doc-samples.js';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const manifest = JSON.parse(await readFile(join(ROOT, 'package.json'), 'utf8'));
+export const entryPoints = Object.keys(manifest.exports)
+  .filter((subpath) => !subpath.endsWith('.json'))
+  .map((subpath) => manifest.name + subpath.slice(1));
+
+/** The environment of a user's own shell: none of the test runner's, and none of the `npm test` above it. */
+export const userEnvironment = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(VITEST|NODE_ENV$|npm_(package|lifecycle|config_local_prefix))/.test(name),
+  ),
+);
+
+export async function run(cwd, command, ...args) {
+  const options = { cwd, env: userEnvironment, shell: process.platform === 'win32' };
+  const { stdout } = await promisify(execFile)(command, args, options).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+  return stdout;
+}
+
+export async function writeFiles(folder, files) {
+  for (const [file, text] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, file)), { recursive: true });
+    await writeFile(join(folder, file), text);
+  }
+}
+
+/** The README's four files, on what Vite's React template gives, with the packed package installed. */
+export async function createReadmeApp(folder, tarball) {
+  const template = [
+    'react',
+    'react-dom',
+    'vite',
+    '@vitejs/plugin-react',
+    '@types/react',
+    '@types/react-dom',
+    '@types/node',
+    'zod',
+  ];
+  const dependencies = Object.fromEntries(template.map((name) => [name, manifest.devDependencies[name]]));
+  const samples = samplesIn(await readFile(join(ROOT, 'README.md'), 'utf8'));
+  await writeFiles(folder, {
+    'package.json': JSON.stringify({ private: true, type: 'module', dependencies }),
+    'index.html': '<!doctype html><div id="root"></div><script type="module" src="/src/main.tsx"></script>',
+    'src/main.tsx': `import { StrictMode } from 'react';
+      import { createRoot } from 'react-dom/client';
+      import App from './App';
+      createRoot(document.getElementById('root')!).render(<StrictMode><App /></StrictMode>);`,
+    ...Object.fromEntries(samples.map(({ file, code }) => [file, code])),
+  });
+  await run(folder, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', tarball);
+}
