@@ -77,12 +77,12 @@ test.each([
 });
 
 test.each([
-  [{ type: 'overloaded_error' }, 'ERR_PROVIDER_UNREACHABLE', 3],
-  [{ code: 429, message: 'Slow down' }, 'ERR_PROVIDER_RATE_LIMIT', 3],
-  [{ statusCode: 429, responseHeaders: { 'retry-after': '3600' } }, 'ERR_PROVIDER_RATE_LIMIT', 1],
-  [new DOMException('', 'TimeoutError'), 'ERR_PROVIDER_TIMEOUT', 1],
-  [new DOMException('', 'AbortError'), 'ERR_RUN_FAILED', 1],
-])('the streamed error %o ends as %s after %i requests', async (error, code, requests) => {
+  ['an overload', { type: 'overloaded_error' }, 'ERR_PROVIDER_UNREACHABLE', 3],
+  ['a rate limit', { code: 429, message: 'Slow down' }, 'ERR_PROVIDER_RATE_LIMIT', 3],
+  ['a long Retry-After', { statusCode: 429, responseHeaders: { 'retry-after': '3600' } }, 'ERR_PROVIDER_RATE_LIMIT', 1],
+  ['a timeout', new DOMException('', 'TimeoutError'), 'ERR_PROVIDER_TIMEOUT', 1],
+  ['an abort', new DOMException('', 'AbortError'), 'ERR_RUN_FAILED', 1],
+])('%s inside a stream gets its code, and is retried only if it may pass', async (_, error, code, requests) => {
   const model = mockModel(() => [{ type: 'error', error }]);
   expect([(await hostWithModel(model, { retry }).send('go')).error.code, model.requests.length]).toEqual([
     code,
