@@ -1,6 +1,6 @@
 import { WIRE_VERSION } from '../wire.js';
 import { KeepAlive } from './keep-alive.js';
-import { localHost, type ServeAgentOptions } from './local-host.js';
+import { type LocalHost, localHost, type ServeAgentOptions } from './local-host.js';
 import { type Greeting, HELLO, isAgentUrl, PING } from './worker-channel.js';
 import { type WorkerFetchEvent, type WorkerMessageEvent, type WorkerScope, workerScope } from './worker-scope.js';
 
@@ -43,14 +43,24 @@ export function listenersFor(
   return {
     onFetch(event) {
       if (!isAgentUrl(host, event.request.url)) return;
-      const response = host.handler(event.request);
+      const { response, done } = answer(host, event.request);
       event.respondWith(response);
       event.stopImmediatePropagation();
-      keepAlive.hold(event, response.then(host.handler.idle));
+      keepAlive.hold(event, done);
     },
     onMessage(event) {
       if (event.data === HELLO) event.waitUntil(answerHello(event));
       if (event.data === PING) keepAlive.renew(event);
     },
+  };
+}
+
+function answer({ handler }: LocalHost, request: Request): { response: Promise<Response>; done: Promise<unknown> } {
+  const response = handler(request);
+  if (handler.idle) return { response, done: response.then(handler.idle) };
+  const { readable, writable } = new TransformStream();
+  return {
+    response: response.then((answered) => new Response(answered.body && readable, answered)),
+    done: response.then(({ body }) => body?.pipeTo(writable)),
   };
 }

@@ -32,7 +32,7 @@ export class KeepAlive {
   }
 
   hold(event: WorkerEvent, work: Promise<unknown>): void {
-    this.#work.add(work.then(() => new Promise((resolve) => setTimeout(resolve, LINGER_MS))));
+    this.#work.add(Promise.allSettled([work]).then(() => new Promise((resolve) => setTimeout(resolve, LINGER_MS))));
     this.#busy ??= this.#stayBusy();
     this.renew(event);
   }

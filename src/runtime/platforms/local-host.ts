@@ -1,20 +1,30 @@
 import { indexedDbSessions } from '../../storage/indexed-db-sessions.js';
 import { streamHandler } from '../default-handler.js';
 import { localThreads } from '../host/binders.js';
-import type { StreamHandler, StreamHandlerOptions } from '../host/stream-handler.js';
+import type { StreamHandlerOptions } from '../host/stream-handler.js';
 
-export interface ServeAgentOptions extends StreamHandlerOptions {
-  /** Answered both at the origin's root and under the worker's scope. Default: '/agent'. */
-  readonly path?: string;
+interface Handler {
+  (request: Request): Promise<Response>;
+  /** The worker is kept alive until this resolves. Without it, until the response's body has ended. */
+  idle?(): Promise<void>;
 }
 
+/** Every `streamHandler` option, or a ready-made `handler` such as a replayed recording. */
+export type ServeAgentOptions = (StreamHandlerOptions | { readonly handler: Handler }) & {
+  /** Answered both at the origin's root and under the worker's scope. Default: '/agent'. */
+  readonly path?: string;
+};
+
 export interface LocalHost {
-  readonly handler: StreamHandler;
+  readonly handler: Handler;
   readonly urls: readonly string[];
 }
 
 /** The handler of the app at `scope`. A worker and a page that build it from the same options share their threads. */
 export function localHost({ path = '/agent', ...options }: ServeAgentOptions, scope: string): LocalHost {
+  const relativePath = path.replace(/^\.?\//, '');
+  const urls = [`/${relativePath}`, `./${relativePath}`].map((url) => new URL(url, scope).href);
+  if ('handler' in options) return { handler: options.handler, urls };
   const handler = streamHandler({
     ...options,
     threads: options.threads ?? localThreads(),
@@ -22,6 +32,5 @@ export function localHost({ path = '/agent', ...options }: ServeAgentOptions, sc
     namespace: options.namespace ?? scope,
     allowedHosts: options.allowedHosts ?? [new URL(scope).host],
   });
-  const relativePath = path.replace(/^\.?\//, '');
-  return { handler, urls: [`/${relativePath}`, `./${relativePath}`].map((url) => new URL(url, scope).href) };
+  return { handler, urls };
 }

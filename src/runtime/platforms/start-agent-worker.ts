@@ -43,14 +43,14 @@ type Route = AgentRoute & Partial<WorkerRoute>;
  */
 export function startAgentWorker(options: AgentWorkerOptions = {}): AgentWorker {
   let shouldPersist = options.persist ?? true;
-  let route = connect(options);
+  let route = connect(options, false);
 
   /** Connects again after a failure, or if the worker has been replaced or removed. */
   async function currentRoute(): Promise<Route> {
     const tried = route;
     const found = await tried.catch(() => undefined);
     if (found && found.isCurrent?.() !== false) return found;
-    if (route === tried) route = connect(options);
+    if (route === tried) route = connect(options, true);
     return route;
   }
 
@@ -78,14 +78,17 @@ export function startAgentWorker(options: AgentWorkerOptions = {}): AgentWorker 
     },
   };
 
-  async function connect({ url, scope, type = 'classic', fallback = !url }: AgentWorkerOptions): Promise<Route> {
+  async function connect(
+    { url, scope, type = 'classic', fallback = !url }: AgentWorkerOptions,
+    isReconnecting: boolean,
+  ): Promise<Route> {
     if (!globalThis.document) throw workerError('ERR_WORKER_UNSUPPORTED', 'The agent can only be called from a page.');
     const plugin = (globalThis as { agUiLocalPlugin?: PluginSettings }).agUiLocalPlugin;
     url ??= plugin?.url;
     if (!url) throw workerError('ERR_WORKER_NOT_CONFIGURED', 'Add the agentWorker() Vite plugin, or pass `url`.');
     url = new URL(url, document.baseURI).href;
     scope = (scope ? new URL(scope, document.baseURI) : new URL('.', url)).href;
-    const script = { url, scope, type, isDev: plugin?.isDev };
+    const script = { url, scope, type, isDev: plugin?.isDev, isReconnecting };
     try {
       const found = await workerRoute(script);
       navigator.serviceWorker.addEventListener('message', answerPing);

@@ -8,6 +8,8 @@ export interface WorkerScript {
   readonly type: 'classic' | 'module';
   /** Waits for the server's current build instead of starting on the installed one. */
   readonly isDev: boolean | undefined;
+  /** Accepts a later build under another name. Registering this one again would undo a deploy. */
+  readonly isReconnecting: boolean;
 }
 
 export interface WorkerRoute extends AgentRoute {
@@ -64,7 +66,8 @@ export async function workerRoute(script: WorkerScript): Promise<WorkerRoute> {
 }
 
 /** Throws if registering the script would take this page from a worker that is someone else's. */
-async function ownRegistration({ url, scope }: WorkerScript): Promise<ServiceWorkerRegistration | undefined> {
+async function ownRegistration(script: WorkerScript): Promise<ServiceWorkerRegistration | undefined> {
+  const { url, scope, isReconnecting } = script;
   const registration = await navigator.serviceWorker.getRegistration();
   if (!registration) return undefined;
   const workers = workersOf(registration);
@@ -79,7 +82,7 @@ async function ownRegistration({ url, scope }: WorkerScript): Promise<ServiceWor
       `${worker.scriptURL} already serves this page. Add agentListeners() to it and pass its \`url\`, or pass \`fallback: true\`.`,
     );
   }
-  return registration.scope === scope && workers[0]?.scriptURL === url ? registration : undefined;
+  return registration.scope === scope && (isReconnecting || workers[0]?.scriptURL === url) ? registration : undefined;
 }
 
 /** Newest first. */
