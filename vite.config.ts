@@ -1,6 +1,12 @@
+import react from '@vitejs/plugin-react';
 import { defineConfig } from 'vite';
 import { sourceAliases } from './scripts/source-aliases.js';
+// An app imports 'agui-local/vite'. A config file gets no aliases, and a fresh clone has no build.
+import { agentWorker } from './src/vite.js';
 
 export default defineConfig({
+  root: `${import.meta.dirname}/demo`,
+  base: './',
   resolve: { alias: sourceAliases },
+  plugins: [react(), agentWorker({ entry: 'worker.ts', precache: true })],
 });
