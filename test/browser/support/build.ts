@@ -13,13 +13,13 @@ export async function temporaryFolder() {
  * Builds an app for production into a temporary folder, against the package's source. `config` is Vite's: give it
  * `root` and `plugins`, or a `configFile`. Resolves to `{ dir, remove }`.
  */
-export async function buildApp(config) {
+export async function buildApp(config, { fromSource = true } = {}) {
   const folder = await temporaryFolder();
   const defaults = {
     configFile: false,
     base: './',
-    logLevel: 'warn',
-    resolve: { alias: sourceAliases },
+    logLevel: 'error',
+    resolve: { alias: fromSource ? sourceAliases : [] },
     build: { outDir: folder.dir, emptyOutDir: true },
   };
   // Under Vitest's NODE_ENV, Vite would build React's development version.

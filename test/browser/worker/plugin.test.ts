@@ -1,0 +1,66 @@
+import { readdirSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { startAgentWorker } from 'agui-local/client';
+import { agentWorker } from 'agui-local/vite';
+import { agentListeners, serveAgent } from 'agui-local/worker';
+import { expect, onTestFinished } from 'vitest';
+import { buildApp, temporaryFolder } from '../support/build.js';
+import { agent } from './app/agent.js';
+import { APP, buildFixture, test, WORKER } from './support/fixture.js';
+
+async function built(building) {
+  const { dir, remove } = await building;
+  onTestFinished(remove);
+  const files = readdirSync(dir, { recursive: true });
+  return { files, read: (file) => readFile(join(dir, file), 'utf8') };
+}
+
+test('the worker is at most 65 kB gzipped, with no Workbox, and the page holds none of it', async ({ app }) => {
+  const worker = await readFile(join(app.dir, WORKER), 'utf8');
+  const [script] = readdirSync(join(app.dir, 'assets'));
+  const page = await readFile(join(app.dir, 'assets', script), 'utf8');
+  expect([worker, page].map((code) => code.includes('order_total'))).toEqual([true, false]);
+  expect(worker.includes('workbox')).toBe(false);
+  expect(gzipSync(worker).length).toBeLessThanOrEqual(65_000);
+});
+
+test('public files are precached, but not those that a host would not serve', async () => {
+  const { dir: publicDir, remove } = await temporaryFolder();
+  onTestFinished(remove);
+  await mkdir(join(publicDir, 'images'));
+  for (const file of ['images/no #1.svg', '.nojekyll', '_redirects']) await writeFile(join(publicDir, file), file);
+  const { read } = await built(buildFixture({ precache: true, publicDir, build: { sourcemap: true } }));
+  const urls = [...(await read(WORKER)).matchAll(/url:.(\.\/.+?).,revision/g)].map(([, url]) => url);
+  expect(urls).toEqual([expect.stringMatching(/^.\/assets\/index-.*js$/), './images/no %231.svg', './index.html']);
+});
+
+test.for([
+  ['a server build', { build: { ssr: 'main.tsx' } }],
+  ['Storybook', { plugins: [{ name: 'storybook:code-generator-plugin' }] }],
+  ['Vitest', { plugins: [{ name: 'vitest' }] }],
+])('%s gets no worker', async ([, config]) => {
+  const { files } = await built(buildFixture({ precache: true, ...config }));
+  expect(files.filter((file) => file.endsWith('.js'))).toEqual([expect.stringMatching(/main|index/)]);
+});
+
+test('an entry that does not exist is named at once', async () => {
+  const building = buildApp({ root: APP, plugins: [agentWorker({ entry: 'src/sw.ts' })] });
+  await expect(building).rejects.toThrow(/sw\.ts does not exist.*relative to Vite's root/);
+});
+
+test('without the plugin or a URL, the page names both', async ({ open, site }) => {
+  const app = await buildApp({ root: APP });
+  onTestFinished(app.remove);
+  site.mounts['/'] = app.dir;
+  await (await open()).shows({ error: expect.stringMatching(/^ERR_WORKER_NOT_CONFIGURED: .*agentWorker\(\).*`url`/) });
+});
+
+test('on a server, starting the worker does nothing until it is called', async () => {
+  serveAgent({ agent });
+  const worker = startAgentWorker();
+  expect(await worker.offlineReady).toBe(false);
+  await expect(worker.fetch('/agent')).rejects.toMatchObject({ code: 'ERR_WORKER_UNSUPPORTED' });
+  expect(() => agentListeners({ agent })).toThrow('use streamHandler()');
+});
