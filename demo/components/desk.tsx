@@ -1,0 +1,62 @@
+import { useAgUiRun } from 'agui-local/react';
+import { type ReactElement, type ReactNode, useState } from 'react';
+import { CasePanel } from './case-panel.js';
+import { Chat } from './chat.js';
+import { Icon } from './icon.js';
+import { ThreadList } from './thread-list.js';
+import type { Suggestion } from './welcome.js';
+
+const VIEWS = ['Chat', 'History', 'Orders'] as const;
+
+export interface DeskProps {
+  /** Asks for the provider's `threadId` to be changed. */
+  onOpenThread(threadId: string): void;
+  readonly suggestions?: readonly Suggestion[];
+  /** Beside the title. */
+  readonly badges?: ReactNode;
+  /** At the end of the title bar. */
+  readonly actions?: ReactNode;
+  /** Under the case. */
+  readonly panels?: ReactNode;
+  /** In the bottom corner, or under the chat on a narrow screen. */
+  readonly dock?: ReactNode;
+}
+
+/** The whole support desk: three columns, of which a narrow screen shows one at a time. */
+export function Desk({ onOpenThread, suggestions, badges, actions, panels, dock }: DeskProps): ReactElement {
+  const threadId = useAgUiRun((run) => run.threadId);
+  const [view, setView] = useState<(typeof VIEWS)[number]>('Chat');
+  return (
+    <div className="desk" data-view={view}>
+      <header className="desk-bar">
+        <h1>
+          <Icon name="parcel" /> Support desk
+        </h1>
+        <div className="desk-badges">{badges}</div>
+        <div className="desk-actions">{actions}</div>
+      </header>
+      <nav className="desk-views" aria-label="Views">
+        {VIEWS.map((name) => (
+          <button key={name} type="button" aria-current={name === view} onClick={() => setView(name)}>
+            {name}
+          </button>
+        ))}
+      </nav>
+      <ThreadList
+        onOpen={(chosen) => {
+          onOpenThread(chosen);
+          setView('Chat');
+        }}
+      />
+      <main>
+        {/* A draft belongs to its conversation. */}
+        <Chat key={threadId} suggestions={suggestions} />
+      </main>
+      <aside className="desk-side">
+        <CasePanel />
+        {panels}
+      </aside>
+      {dock}
+    </div>
+  );
+}
