@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { build, normalizePath, type Plugin, type ResolvedConfig, type Rolldown, type UserConfig } from 'vite';
 import type { PrecachedFile } from './precache.js';
+import { withoutProtobuf, withoutUnusedSchemas } from './vite-trimming.js';
 
 export const WORKER_FILE = 'agui-local-worker.js';
 
@@ -45,7 +46,7 @@ export async function bundleWorker(source: WorkerSource, precached?: PrecachedFi
       'import.meta.url': 'self.location.href',
       ...app.define,
     },
-    plugins: [plugins?.(), withoutProtobuf, precached && appendPrecache(precached), listSources],
+    plugins: [plugins?.(), withoutProtobuf, withoutUnusedSchemas, precached && appendPrecache(precached), listSources],
     build: {
       write: false,
       lib: { entry, formats: ['iife'], name: 'agUiLocalWorker' },
@@ -56,26 +57,6 @@ export async function bundleWorker(source: WorkerSource, precached?: PrecachedFi
   })) as [Rolldown.RolldownOutput];
   return { code: result.output[0].code, sources };
 }
-
-const NO_PROTOBUF = '\0agui-local:no-protobuf';
-
-/**
- * The encoder always imports a protobuf codec, which is a fifth of the worker and saves nothing where there is no
- * network. With a media type that nobody asks for, content negotiation settles on Server-Sent Events.
- */
-const withoutProtobuf: Plugin = {
-  name: 'agui-local:without-protobuf',
-  enforce: 'pre',
-  resolveId: {
-    filter: { id: /^@ag-ui\/proto$/ },
-    handler: (_id, importer) => (importer?.includes('/@ag-ui/encoder/') ? NO_PROTOBUF : undefined),
-  },
-  load: {
-    filter: { id: /^\0agui-local:no-protobuf$/ },
-    handler: () => `export const AGUI_MEDIA_TYPE = 'application/x-not-bundled';
-export function encode() { throw new Error('The agentWorker plugin leaves protobuf out of the worker.'); }`,
-  },
-};
 
 function appendPrecache(files: PrecachedFile[]): Plugin {
   return {

@@ -86,6 +86,23 @@ test('a precached app starts with its server gone, at any of its URLs', async ({
   await (await open('/repo/orders')).answers('Outcome: 100.');
 });
 
+test('a precached app picks up a deploy by itself on its next visit', async ({ open, site }) => {
+  const [one, two] = [await buildFixture({ precache: true }), await buildFixture({ precache: true, release: 'two' })];
+  onTestFinished(() => Promise.all([one.remove(), two.remove()]));
+  site.mounts['/'] = one.dir;
+  const first = await open('/', { say: 'release' });
+  await first.answers('Release one.');
+
+  site.mounts['/'] = two.dir;
+  const replaced = first.page.evaluate(
+    () => new Promise((resolve) => navigator.serviceWorker.addEventListener('controllerchange', () => resolve())),
+  );
+  const second = await open();
+  await replaced;
+  await second.say('release');
+  await second.answers('Release two.');
+});
+
 test('an app that is not precached does not claim to be ready offline', async ({ open }) => {
   const { page } = await open();
   expect(await page.evaluate(() => window.worker.offlineReady)).toBe(false);

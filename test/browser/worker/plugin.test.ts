@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import { startAgentWorker } from 'agui-local/client';
 import { agentWorker } from 'agui-local/vite';
 import { agentListeners, serveAgent } from 'agui-local/worker';
@@ -9,6 +8,7 @@ import { expect, onTestFinished } from 'vitest';
 import { buildApp, temporaryFolder } from '../support/build.js';
 import { agent } from './app/agent.js';
 import { APP, buildFixture, test, WORKER } from './support/fixture.js';
+import { runSaying } from './support/tab.js';
 
 async function built(building) {
   const { dir, remove } = await building;
@@ -17,13 +17,24 @@ async function built(building) {
   return { files, read: (file) => readFile(join(dir, file), 'utf8') };
 }
 
-test('the worker is at most 65 kB gzipped, with no Workbox, and the page holds none of it', async ({ app }) => {
+test('the page holds none of the agent, and the worker nothing that it does not use', async ({ app }) => {
   const worker = await readFile(join(app.dir, WORKER), 'utf8');
   const [script] = readdirSync(join(app.dir, 'assets'));
   const page = await readFile(join(app.dir, 'assets', script), 'utf8');
   expect([worker, page].map((code) => code.includes('order_total'))).toEqual([true, false]);
-  expect(worker.includes('workbox')).toBe(false);
-  expect(gzipSync(worker).length).toBeLessThanOrEqual(65_000);
+  // Traces of Workbox, of the protobuf codec and of an event's schema.
+  expect([/workbox/, /varint/, /\(\w+\.REASONING_ENCRYPTED_VALUE\)/].filter((trace) => trace.test(worker))).toEqual([]);
+});
+
+test('a caller that would prefer protobuf gets Server-Sent Events', async ({ open }) => {
+  const { page } = await open();
+  const headers = {
+    'content-type': 'application/json',
+    accept: 'application/vnd.ag-ui.event+proto, text/event-stream',
+  };
+  const init = { method: 'POST', headers, body: JSON.stringify(runSaying('hi')) };
+  const text = await page.evaluate(async (init) => (await window.worker.fetch('/agent', init)).text(), init);
+  expect(text).toMatch(/^data: .*RUN_FINISHED/m);
 });
 
 test('public files are precached, but not those that a host would not serve', async () => {
