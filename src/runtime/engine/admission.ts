@@ -3,10 +3,11 @@ import type { Agent } from './definitions.js';
 import type { UserMessage } from './events.js';
 import { type Environment, pauseOf } from './execution.js';
 import { isObject } from './json.js';
-import { applyChange, changeBetween } from './patch.js';
+import { changeBetween } from './patch.js';
 import type { Answer, RecordOf, Reply } from './records.js';
+import { rewindBefore, rewindToLastResult, stateAt } from './rewinds.js';
 import type { Thread } from './thread.js';
-import { required, type Turn, type TurnStart } from './turn.js';
+import type { Turn, TurnStart } from './turn.js';
 
 /** All that a request may decide, in no protocol's terms. */
 export interface TurnRequest {
@@ -88,11 +89,6 @@ export function acceptedAt({ acceptedState, context }: TurnStart): Accepted {
   return { state: acceptedState, context };
 }
 
-function stateAt({ records }: Thread, position: number): unknown {
-  const changes = records.slice(0, position).filter((record) => record.type === 'state');
-  return changes.reduce<unknown>((state, { change }) => applyChange(state, change), undefined);
-}
-
 /** Appends what starts a run, for the caller to store as one batch. */
 export function admit(environment: Environment, runId: string, admission: Admission, agent: Agent): void {
   const { writer, newId } = environment;
@@ -111,7 +107,7 @@ export function admit(environment: Environment, runId: string, admission: Admiss
     for (const answer of admission.answers) writer.append({ ...answer, type: 'answer' });
     for (const reply of admission.replies) writer.append(replyRecord(turn, reply));
     if (action === 'start') for (const record of closingRecords(turn, turn.root, newId)) writer.append(record);
-    else for (const { id } of turn.openModelSteps) writer.append({ type: 'abandon', id });
+    else prepareReplay(environment, turn);
   }
 
   const change = request.state === undefined ? undefined : changeBetween(thread.state, request.state);
@@ -122,6 +118,17 @@ export function admit(environment: Environment, runId: string, admission: Admiss
   if (action === 'start') startTurn(environment, agent);
   // A run with nothing to do is stored with its ending, so neither a crash nor a hang-up can disturb the pause.
   if (action === 'wait') writer.append({ type: 'end', settlement: (turn && pauseOf(turn)) ?? { kind: 'finished' } });
+}
+
+/** Closes what a crash or a rewind has left open and the replay will not come back to. */
+function prepareReplay({ writer, newId }: Environment, turn: Turn): void {
+  for (const scope of turn.scopes.values()) {
+    const { start, end } = scope;
+    if (end || !start || !turn.hasResult(start.callId)) continue;
+    for (const record of closingRecords(turn, scope, newId)) writer.append(record);
+    writer.append({ type: 'agent-end', id: start.id, failure: 'ERR_CANCELLED' });
+  }
+  for (const { id } of turn.openModelSteps) writer.append({ type: 'abandon', id });
 }
 
 /** Starts the turn of the queued messages, on a state that has every key of the agent's initial state. */
@@ -136,27 +143,4 @@ export function startTurn({ writer }: Environment, { initialState, redact }: Age
 
 export function replyRecord(turn: Turn, reply: Reply): RecordOf<'reply'> {
   return { ...reply, type: 'reply', scope: turn.call(reply.id).scope.id };
-}
-
-function rewindToLastResult({ records, turn }: Thread): RecordOf<'rewind'> {
-  const start = required(turn).start.at;
-  const lastResult = records.findLastIndex((record, at) => at <= start || record.type === 'result');
-  // A failure that no later step builds on is left out, or the replay would only fail again.
-  const omit: number[] = [];
-  for (let at = lastResult; at > start; at--) {
-    const record = required(records[at]);
-    if (record.type === 'call' || record.type === 'model-start' || record.type === 'agent-start') break;
-    if ('failure' in record && record.failure && record.failure !== 'ERR_CANCELLED') omit.push(at);
-  }
-  return { type: 'rewind', to: lastResult + 1, omit };
-}
-
-function rewindBefore({ records }: Thread, messageId: string): RecordOf<'rewind'> | undefined {
-  const from = records.findIndex((record) => record.type === 'message' && record.id === messageId);
-  if (from < 0) return undefined;
-  // A queued message lies among the records of the turn before its own, and those stay.
-  const turnAt = records.findIndex((record, at) => at > from && record.type === 'turn');
-  const to = turnAt < 0 ? records.length : turnAt;
-  const omit = records.slice(from, to).flatMap((record, i) => (record.type === 'message' ? from + i : []));
-  return { type: 'rewind', to, omit };
 }

@@ -146,16 +146,15 @@ export class Journal {
   #index({ records, abandoned }: Thread, turn: Turn): void {
     const byId = new Map<string, Entry>();
     // A finished sub-agent or call returns its result without running, so its inner steps are never asked for.
-    const hasResult = (callId: string | undefined) => callId !== undefined && turn.call(callId).result !== undefined;
-    const isSkipped = ({ end, start, parent }: Scope): boolean =>
-      end !== undefined || hasResult(start?.callId) || (parent !== undefined && isSkipped(parent));
+    const isSkipped = ({ end, parent }: Scope): boolean =>
+      end !== undefined || (parent !== undefined && isSkipped(parent));
 
     for (let at = turn.start.at; at < records.length; at++) {
       const record = required(records[at]);
       if ('nth' in record && record.nth !== undefined) {
         const id = 'id' in record ? record.id : '';
         if (abandoned.has(id) || isSkipped(turn.scope(record.scope))) continue;
-        if (record.type === 'agent-start' && hasResult(record.callId)) continue;
+        if (record.type === 'agent-start' && turn.hasResult(record.callId)) continue;
         const entry: Entry = { record, at };
         this.#entries.set(keyOf(recordedSignature(record), record.scope, record.nth), entry);
         if (!AWAITED.has(record.type)) continue;

@@ -3,7 +3,11 @@ import type { FailureCode } from './failures.js';
 import type { JsonObject } from './json.js';
 import type { Outcome } from './outcomes.js';
 
-/** The records in this file are the stored format. Raise the version for any change that an older release would misread. */
+/**
+ * The records in this file, with the events that they borrow, are the stored format, and every later release must read
+ * them. Add optional fields freely. For a change that an older release would misread, raise the version, and write a
+ * `format` record ahead of the first such record in each log.
+ */
 export const FORMAT_VERSION = 1;
 
 /** What a replay needs to recognise a step. */

@@ -100,6 +100,10 @@ export class Turn {
     return required(this.calls.get(id));
   }
 
+  hasResult(callId: string | undefined): boolean {
+    return callId !== undefined && this.call(callId).result !== undefined;
+  }
+
   /** Any beyond the limit stay back until these are answered. */
   openInterrupts(): OpenInterrupt[] {
     const open: OpenInterrupt[] = [];

@@ -1,0 +1,47 @@
+import { applyChange } from './patch.js';
+import type { RecordOf, TurnRecord } from './records.js';
+import type { Thread } from './thread.js';
+import { required, type Turn } from './turn.js';
+
+/** Takes back the end of the last turn. Every call of an ended turn has a result, so no effect is taken back. */
+export function rewindToLastResult({ records, turn: lastTurn }: Thread): RecordOf<'rewind'> {
+  const turn = required(lastTurn);
+  const lastResult = records.findLastIndex((record, at) => at <= turn.start.at || record.type === 'result');
+  // A failure that no later step builds on is left out, with what it cut short, or the replay would only fail again.
+  const omit: number[] = [];
+  for (let at = lastResult; at > turn.start.at; at--) {
+    const record = required(records[at]);
+    if (buildsOnEarlierSteps(turn, record)) break;
+    const isFailure = 'failure' in record && record.failure !== undefined;
+    if (isCutShort(record) ? omit.at(-1) === at + 1 : isFailure) omit.push(at);
+  }
+  return { type: 'rewind', to: lastResult + 1, omit };
+}
+
+function buildsOnEarlierSteps(turn: Turn, record: TurnRecord): boolean {
+  // The ending of an agent that ran as a tool has become its call's result.
+  if (record.type === 'agent-end') return turn.scope(record.id).start?.callId !== undefined;
+  return record.type === 'call' || record.type === 'model-start' || record.type === 'agent-start';
+}
+
+/** These directly precede the ending of the agent in which they were still open. */
+function isCutShort(record: TurnRecord): boolean {
+  if (record.type === 'agent-end') return record.failure === 'ERR_CANCELLED';
+  return record.type === 'step-end' || (record.type === 'model-end' && record.finishReason === 'cancelled');
+}
+
+/** Takes back a user message and all that followed it. Undefined if there is no such message. */
+export function rewindBefore({ records }: Thread, messageId: string): RecordOf<'rewind'> | undefined {
+  const from = records.findIndex((record) => record.type === 'message' && record.id === messageId);
+  if (from < 0) return undefined;
+  // A queued message lies among the records of the turn before its own, and those stay.
+  const turnAt = records.findIndex((record, at) => at > from && record.type === 'turn');
+  const to = turnAt < 0 ? records.length : turnAt;
+  const omit = records.slice(from, to).flatMap((record, i) => (record.type === 'message' ? from + i : []));
+  return { type: 'rewind', to, omit };
+}
+
+export function stateAt({ records }: Thread, position: number): unknown {
+  const changes = records.slice(0, position).filter((record) => record.type === 'state');
+  return changes.reduce<unknown>((state, { change }) => applyChange(state, change), undefined);
+}
