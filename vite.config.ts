@@ -8,5 +8,7 @@ export default defineConfig({
   root: `${import.meta.dirname}/demo`,
   base: './',
   resolve: { alias: sourceAliases },
+  // The desktop example and a built Storybook have pages of their own in this folder.
+  optimizeDeps: { entries: ['index.html'] },
   plugins: [react(), agentWorker({ entry: 'worker.ts', precache: true })],
 });

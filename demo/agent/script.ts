@@ -20,12 +20,17 @@ const lookUp =
 
 const problem = (result: ScriptResult | undefined) => result?.error?.message ?? 'That did not work.';
 
+function notFound(result: ScriptResult | undefined): string {
+  const orderId = result?.error?.kind === 'rejected' && result.args.orderId;
+  return orderId ? `I could not find order ${orderId}. Try another number, or name the product.` : problem(result);
+}
+
 /** A step about the first order that was looked up. */
 const about =
   (answer: (order: Found, context: ScriptContext) => ScriptAnswer): ScriptStep =>
   (context) => {
     const [first] = context.results;
-    return first?.ok ? answer(first.value as Found, context) : problem(first);
+    return first?.ok ? answer(first.value as Found, context) : notFound(first);
   };
 
 function describe({ id, product, total, status, delivery, refunded }: OrderSummary): string {
@@ -35,7 +40,7 @@ function describe({ id, product, total, status, delivery, refunded }: OrderSumma
 }
 
 function proposeRefund(result: ScriptResult, input: string) {
-  if (!result.ok) return { text: problem(result) };
+  if (!result.ok) return { text: notFound(result) };
   const order = result.value as Found;
   const { id: orderId, refundable } = order;
   if (refundable === 0) return { text: `Order ${orderId} has already been refunded in full.` };
@@ -134,7 +139,7 @@ const status: ScriptRule = {
   steps: [
     lookUp('One moment.'),
     ({ results }) =>
-      results.map((result) => (result.ok ? describe(result.value as Found) : problem(result))).join('\n\n'),
+      results.map((result) => (result.ok ? describe(result.value as Found) : notFound(result))).join('\n\n'),
   ],
 };
 

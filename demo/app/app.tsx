@@ -38,6 +38,7 @@ export function App({ client, log, offlineReady }: AppProps): ReactElement {
     <AgUiProvider client={client} threadId={threadId}>
       <Desk
         onOpenThread={openThread}
+        errorHint={endpoint && `Answers come from ${endpoint.baseURL}. Check its address, model and key in Settings.`}
         badges={
           <>
             <span className="badge">{endpoint ? `Model: ${endpoint.model}` : 'Scripted answers, no AI model'}</span>
@@ -96,7 +97,7 @@ function AllOrders(): ReactElement {
       <h2>
         All orders <small>Kept in this browser</small>
       </h2>
-      <OrderList orders={orders.map(summaryOf)} />
+      <OrderList orders={orders.map(summaryOf).reverse()} />
     </section>
   );
 }

@@ -8,7 +8,13 @@ const worker = startAgentWorker();
 const log = createEventLog();
 const client = createAgUiClient({ url: '/agent', fetch: log.watch(worker.fetch) });
 
-createRoot(document.getElementById('root') as HTMLElement).render(
+/** Most often the browser is refusing the site its storage. */
+function onUncaughtError(error: unknown) {
+  console.error(error);
+  document.body.textContent = `The demo has stopped. Check that this site may store data, then reload. ${error}`;
+}
+
+createRoot(document.getElementById('root') as HTMLElement, { onUncaughtError }).render(
   <StrictMode>
     <App client={client} log={log} offlineReady={worker.offlineReady} />
   </StrictMode>,

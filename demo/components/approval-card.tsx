@@ -1,5 +1,5 @@
 import { type AgUiRun, type InterruptHandle, useAgUiRun } from 'agui-local/react';
-import { type ReactElement, useId, useState } from 'react';
+import { type ReactElement, useEffect, useId, useRef, useState } from 'react';
 import { money } from '../agent/format.js';
 import type { CaseState } from '../agent/index.js';
 import { AnswerForm } from './answer-form.js';
@@ -39,15 +39,22 @@ const APPROVE = (
 function RefundApproval({ interrupt }: { interrupt: InterruptHandle }): ReactElement {
   const { orderId, amount: proposed } = interrupt.toolCall?.args ?? {};
   const order = useAgUiRun(({ state }: AgUiRun<Partial<CaseState>>) => state.orders?.find(({ id }) => id === orderId));
-  const [slip, setSlip] = useState<string>();
-  const error = slip ?? interrupt.error?.replace(/^amount: /, '');
+  const [slip, setSlip] = useState<{ message: string }>();
+  const error = slip?.message ?? interrupt.error?.replace(/^amount: /, '');
   const errorId = useId();
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (slip || (interrupt.error && !interrupt.pending)) field.current?.focus();
+  }, [slip, interrupt.error, interrupt.pending]);
 
   // The agent checks the edit against the tool's schema, and the tool against the order. This spares a round trip.
   function approve(typed: string) {
-    const amount = Number(typed.replace(/^\$/, '').replace(/,(?=\d\d?$)/, '.') || Number.NaN);
-    if (!Number.isFinite(amount)) return setSlip('Enter the amount as a number, such as 20.50.');
-    if (order && amount > order.refundable) return setSlip(`Only ${money(order.refundable)} is left to refund.`);
+    const digits = typed.replace(/^\$/, '').replace(/,(?=\d\d?$)/, '.');
+    const amount = Number(digits);
+    if (!/^-?\d*\.?\d+$/.test(digits)) return setSlip({ message: 'Enter the amount as a number, such as 20.50.' });
+    if (order && amount > order.refundable) {
+      return setSlip({ message: `Only ${money(order.refundable)} is left to refund.` });
+    }
     setSlip(undefined);
     return interrupt.approve({ editedArgs: amount === proposed ? undefined : { amount } });
   }
@@ -63,6 +70,7 @@ function RefundApproval({ interrupt }: { interrupt: InterruptHandle }): ReactEle
         <label className="field">
           Amount ($)
           <input
+            ref={field}
             name="answer"
             inputMode="decimal"
             autoComplete="off"

@@ -18,7 +18,9 @@ export function CasePanel(): ReactElement {
           <h3>
             {order.product} <code>{order.id}</code>
           </h3>
-          <Facts of={{ Paid: money(order.total), Refunded: money(order.refunded), Left: money(order.refundable) }} />
+          <Facts
+            of={{ Paid: money(order.total), Refunded: money(order.refunded), Refundable: money(order.refundable) }}
+          />
           {actions.length > 0 && (
             <ul>
               {actions.map(({ id, text }) => (

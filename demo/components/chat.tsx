@@ -9,8 +9,14 @@ import { Transcript } from './transcript.js';
 import { TurnEnding } from './turn-ending.js';
 import { type Suggestion, Welcome } from './welcome.js';
 
+export interface ChatProps {
+  readonly suggestions?: readonly Suggestion[] | undefined;
+  /** Shown under an error: where to look for its cause. */
+  readonly errorHint?: string | undefined;
+}
+
 /** The provider's conversation, with everything that a person needs to carry it on. */
-export function Chat({ suggestions }: { suggestions?: readonly Suggestion[] | undefined }): ReactElement {
+export function Chat({ suggestions, errorHint }: ChatProps): ReactElement {
   const { status, asked, isEmpty } = useAgUiRun(({ status, messages }) => ({
     status,
     asked: messages.findLast(({ role }) => role === 'user')?.id,
@@ -48,7 +54,7 @@ export function Chat({ suggestions }: { suggestions?: readonly Suggestion[] | un
           <Transcript />
           <Interrupts />
           <DatePickers />
-          <TurnEnding />
+          <TurnEnding errorHint={errorHint} />
         </div>
       </div>
       <Composer inputRef={input} />

@@ -1,17 +1,16 @@
 import { useAgUiRun } from 'agui-local/react';
-import { type ReactElement, type ReactNode, useState } from 'react';
+import { type ReactElement, type ReactNode, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import { CasePanel } from './case-panel.js';
-import { Chat } from './chat.js';
+import { Chat, type ChatProps } from './chat.js';
 import { Icon } from './icon.js';
 import { ThreadList } from './thread-list.js';
-import type { Suggestion } from './welcome.js';
 
 const VIEWS = ['Chat', 'History', 'Orders'] as const;
 
-export interface DeskProps {
+export interface DeskProps extends ChatProps {
   /** Asks for the provider's `threadId` to be changed. */
   onOpenThread(threadId: string): void;
-  readonly suggestions?: readonly Suggestion[];
   /** Beside the title. */
   readonly badges?: ReactNode;
   /** At the end of the title bar. */
@@ -23,9 +22,18 @@ export interface DeskProps {
 }
 
 /** The whole support desk: three columns, of which a narrow screen shows one at a time. */
-export function Desk({ onOpenThread, suggestions, badges, actions, panels, dock }: DeskProps): ReactElement {
+export function Desk({ onOpenThread, badges, actions, panels, dock, ...chat }: DeskProps): ReactElement {
   const threadId = useAgUiRun((run) => run.threadId);
   const [view, setView] = useState<(typeof VIEWS)[number]>('Chat');
+  const main = useRef<HTMLElement>(null);
+
+  function open(chosen: string) {
+    onOpenThread(chosen);
+    // The chat has to be showing before it can take the focus.
+    flushSync(() => setView('Chat'));
+    main.current?.focus();
+  }
+
   return (
     <div className="desk" data-view={view}>
       <header className="desk-bar">
@@ -42,15 +50,10 @@ export function Desk({ onOpenThread, suggestions, badges, actions, panels, dock 
           </button>
         ))}
       </nav>
-      <ThreadList
-        onOpen={(chosen) => {
-          onOpenThread(chosen);
-          setView('Chat');
-        }}
-      />
-      <main>
+      <ThreadList onOpen={open} />
+      <main ref={main} tabIndex={-1}>
         {/* A draft belongs to its conversation. */}
-        <Chat key={threadId} suggestions={suggestions} />
+        <Chat key={threadId} {...chat} />
       </main>
       <aside className="desk-side">
         <CasePanel />

@@ -15,7 +15,7 @@ export function PromptCard({ kind, title, isNext, children }: PromptCardProps): 
   useEffect(() => {
     const focused = card.current?.ownerDocument.activeElement;
     // Someone who is typing, or is busy elsewhere on the page, keeps their place.
-    const isFree = focused?.matches('body, .prompt-card *, .composer :is(button, textarea:placeholder-shown)');
+    const isFree = focused?.matches('body, main, .prompt-card *, .composer :is(button, textarea:placeholder-shown)');
     if (isNext && isFree) card.current?.focus();
   }, [isNext]);
   return (

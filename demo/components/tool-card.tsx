@@ -46,7 +46,8 @@ export function ToolCard({ callId }: { callId: string }): ReactElement | null {
 
 function subjectOf({ name, args }: Call): string {
   if (name === 'refund_order') return [args.orderId, args.amount && money(args.amount)].filter(Boolean).join(' · ');
-  return plain(Object.values(args)[0] ?? '');
+  const subject = plain(Object.values(args)[0] ?? '');
+  return name.startsWith('ask_') ? `sub-agent · ${subject}` : subject;
 }
 
 function resultOf(call: Call): ReactNode {

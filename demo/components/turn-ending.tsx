@@ -3,7 +3,7 @@ import type { ReactElement } from 'react';
 import { Icon } from './icon.js';
 
 /** What follows the last message: a sign of life, an error with its remedy, or the offer of another answer. */
-export function TurnEnding(): ReactElement | null {
+export function TurnEnding({ errorHint }: { errorHint?: string | undefined }): ReactElement | null {
   const { status, error, outcome, isEmpty, retry, regenerate } = useAgUiRun(
     ({ status, error, outcome, messages, retry, regenerate }) => ({
       status,
@@ -19,7 +19,7 @@ export function TurnEnding(): ReactElement | null {
       <div className="failure">
         <Icon name="alert" />
         <p role="alert">
-          {error.message} <code>{error.code}</code>
+          {error.message} {errorHint && <small>{errorHint}</small>} <code>{error.code}</code>
         </p>
         <button type="button" className="button" onClick={() => retry()}>
           Retry
