@@ -20,4 +20,5 @@ export type {
   ToolCallView,
 } from './runtime/client/types.js';
 export { type AgentWorker, type AgentWorkerOptions, startAgentWorker } from './runtime/platforms/start-agent-worker.js';
+export type { AgentWorkerError, AgentWorkerErrorCode } from './runtime/platforms/worker-error.js';
 export type { ThreadInfo } from './runtime/wire.js';

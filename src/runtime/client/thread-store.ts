@@ -137,7 +137,7 @@ export class ThreadStore implements AgUiThread {
     session.loop.wake();
     return session.tabs.listen(({ threadId, runId, listOnly }, isOwn) => {
       const isNews = threadId === this.threadId && !isOwn && !listOnly && (!runId || runId !== session.exchanges.runId);
-      if (isNews && session.endpoint.isHosted) session.refresh();
+      if (isNews) session.refresh();
     });
   }
 

@@ -1,0 +1,23 @@
+import { test } from 'vitest';
+import { hostedClient, until } from '../support/client.js';
+import { gate } from '../support/models.js';
+import { shop } from '../support/shop.js';
+
+test('a tab hears of a run that begins while its first load is on its way', async () => {
+  const { client, open, fetch } = hostedClient({ agent: shop().agent });
+  const [read, delivered] = [gate(), gate()];
+  const late = open({
+    async fetch(url, init) {
+      const response = await fetch(url, init);
+      read.open();
+      await delivered.opened;
+      return response;
+    },
+  }).thread('t-1');
+  late.subscribe(() => {});
+  await read.opened;
+  await client.thread('t-1').send('hi');
+  await new Promise((resolve) => setTimeout(resolve, 50));
+  delivered.open();
+  await until(late, { messages: [{ content: 'hi' }, { content: 'You said: hi' }] });
+});
