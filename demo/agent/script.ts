@@ -2,7 +2,7 @@ import type { ScriptAnswer, ScriptContext, ScriptResult, ScriptRule, ScriptStep 
 import { dayName, money, toCents } from './format.js';
 import type { OrderSummary } from './orders.js';
 import { FIELDS } from './specialists.js';
-import { amountIn, ordersIn } from './wording.js';
+import { amountIn, ordersIn, shareIn } from './wording.js';
 
 type Found = OrderSummary & { readonly earliestDelivery: string };
 
@@ -44,7 +44,8 @@ function proposeRefund(result: ScriptResult, input: string) {
   const order = result.value as Found;
   const { id: orderId, refundable } = order;
   if (refundable === 0) return { text: `Order ${orderId} has already been refunded in full.` };
-  const asked = amountIn(input) ?? (/\bhalf\b/i.test(input) ? order.total / 2 : refundable);
+  const share = shareIn(input);
+  const asked = amountIn(input) ?? (share === undefined ? refundable : order.total * share);
   const amount = toCents(Math.min(asked, refundable)) / 100;
   if (amount === 0) return { text: 'A refund has to be at least one cent.' };
   const offer = `I can refund ${asked > refundable ? 'at most ' : ''}${money(amount)} once you approve it.`;
@@ -144,6 +145,11 @@ const status: ScriptRule = {
 };
 
 export const RULES: readonly ScriptRule[] = [
+  {
+    when: [/\b(don['’]?t|do not) (want (a|to) )?(refund|move|cancel)/i, 'never mind'],
+    steps: ['I will leave it as it is.'],
+  },
+  { ...status, when: /^\W*(has|have|was|is|did)\b.*\brefunded\b/i },
   refund,
   reschedule,
   investigate,

@@ -1,7 +1,12 @@
 import { sampleOrders } from './orders.js';
 
 const ORDER_NUMBER = /(?:\bo[-–_ ]?|\border\s*(?:no\.?|number|id)?[\s:-]*|#)0*(\d+)\b/gi;
-const AMOUNT = /\$\s*(\d[\d,]*(?:\.\d+)?)|(\d[\d,]*(?:\.\d+)?)\s*(?:\$|dollars?|usd|bucks|(?:of|on|for|from)\b)/i;
+const SUM = String.raw`(\d[\d,]*(?:\.\d+)?)`;
+/** "$20", "20 dollars", "20 of it" or a closing "for 20". */
+const AMOUNT = new RegExp(
+  String.raw`\$\s*${SUM}|${SUM}\s*(?:\$|(?:dollars?|usd|bucks|of|on|for)\b)|\bit\W+(?:for\s+)?${SUM}\W*$`,
+  'i',
+);
 /** A number that ends the request, or has only a "please" after it. */
 const BARE_NUMBER = /^(?:\D*\s)?(\d+)(?:\W+please)?\W*$/i;
 
@@ -19,7 +24,13 @@ export function ordersIn(message: string): string[] {
 
 /** The sum that a message asks for, if it names one. */
 export function amountIn(message: string): number | undefined {
-  const [, signed, spelt] = AMOUNT.exec(message.replace(ORDER_NUMBER, 'it')) ?? [];
-  const digits = signed ?? spelt;
+  const digits = AMOUNT.exec(message.replace(ORDER_NUMBER, 'it'))?.slice(1).find(Boolean);
   return digits === undefined ? undefined : Number(digits.replaceAll(',', ''));
+}
+
+/** The part of an order's price that a message asks for, if it names one. */
+export function shareIn(message: string): number | undefined {
+  if (/\bhalf\b/i.test(message)) return 0.5;
+  const [, percent] = /(\d+(?:\.\d+)?)\s*(?:%|per ?cent)/i.exec(message) ?? [];
+  return percent === undefined ? undefined : Number(percent) / 100;
 }

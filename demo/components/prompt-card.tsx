@@ -16,7 +16,7 @@ export function PromptCard({ kind, title, isNext, children }: PromptCardProps): 
     const focused = card.current?.ownerDocument.activeElement;
     // Someone who is typing, or is busy elsewhere on the page, keeps their place.
     const isFree = focused?.matches('body, main, .prompt-card *, .composer :is(button, textarea:placeholder-shown)');
-    if (isNext && isFree) card.current?.focus();
+    if (isNext && isFree && !card.current?.matches(':focus-within')) card.current?.focus();
   }, [isNext]);
   return (
     <section className="prompt-card" ref={card} tabIndex={-1} aria-labelledby={titleId}>

@@ -1,0 +1,88 @@
+import { holdOrders, REFUND, storedRefunds } from './visitor.js';
+
+export function conversationTests(it) {
+  it('moves a delivery to the day picked after a reload, at phone width', async ({ desk, expect }) => {
+    await desk.page.setViewportSize({ width: 320, height: 640 });
+    await desk.say('I need another delivery day');
+    await desk.button('o-5 Wool blanket').click();
+    await desk.button('Confirm date').waitFor();
+    await desk.page.reload();
+
+    const day = desk.page.getByRole('radio').nth(9);
+    await day.check();
+    const name = await day.getAttribute('aria-label');
+    const overflow = (element) => element.scrollWidth - element.clientWidth;
+    for (const box of ['html', '.chat-scroller']) expect(await desk.page.locator(box).evaluate(overflow)).toBe(0);
+    await desk.button('Confirm date').click();
+    await desk.hear(`Order o-5 will now arrive on ${name}.`);
+
+    await desk.button('Orders').click();
+    const [, month, date] = name.split(' ');
+    await desk
+      .order('o-5')
+      .getByText(`Due ${month.slice(0, 3)} ${date}`)
+      .waitFor();
+  });
+
+  it('runs three sub-agents at once, and the inspector shows the latest events', async ({ desk, expect }) => {
+    await desk.button('Inspector').click();
+    await desk.say('Why is order o-4 late?');
+    await desk.hear('All three have answered.');
+    const inspector = desk.region('AG-UI events');
+    const types = await inspector.locator('summary b').allInnerTexts();
+    expect(types.filter((type) => type.startsWith('SUBAGENT'))).toEqual([
+      ...Array(3).fill('SUBAGENT_STARTED'),
+      ...Array(3).fill('SUBAGENT_FINISHED'),
+    ]);
+    expect(types.at(-1)).toBe('RUN_FINISHED');
+
+    await desk.say('And why is the lamp late?');
+    await desk.hear('Order o-6 is not lost');
+    await inspector.getByText(/last 200 of \d{3}/).waitFor();
+    expect(await inspector.getByRole('listitem').count()).toBe(200);
+
+    await desk.page.reload();
+    await desk.hear('Order o-6 is not lost');
+    expect(await desk.card('Ask shipping').first().innerText()).toContain('held at the regional depot');
+    expect(await desk.log.getByText('held at the regional depot').count()).toBe(1);
+  });
+
+  it('stops a run, and takes the next message', async ({ desk, expect }) => {
+    await desk.order('o-7').waitFor();
+    const release = await holdOrders(desk.page);
+    await desk.say(REFUND);
+    await desk.card('Look up order').getByText('Running').waitFor();
+    await desk.button('Stop').click();
+    await desk.page.getByText('Stopped', { exact: true }).waitFor();
+    await release();
+    await desk.say('Thanks anyway');
+    await desk.hear('You are welcome.');
+    expect(await desk.card('Refund order').count()).toBe(0);
+    expect(await desk.card('Look up order').innerText()).not.toContain('Running');
+  });
+
+  it('keeps threads apart, deletes one, and resets everything', async ({ desk, expect }) => {
+    await desk.say(REFUND);
+    await desk.button('Approve').waitFor();
+    await desk.button('New conversation').click();
+    await desk.say('Hello');
+    await desk.hear('I can look up an order');
+    expect(await desk.button('Approve').count()).toBe(0);
+    await expect.poll(() => desk.threads.allInnerTexts(), { timeout: 30_000 }).toEqual(['Hello', REFUND]);
+
+    await desk.button('Delete “Hello”').click();
+    await desk.page.getByRole('list', { name: 'Suggested prompts' }).waitFor();
+    await desk.button(REFUND).click();
+    await desk.button('Approve').click();
+    await desk.hear('I have refunded $129.00');
+    expect(await desk.threads.allInnerTexts()).toEqual([REFUND]);
+
+    await desk.button('Reset').click();
+    await desk.button('Reset the demo').click();
+    await desk.page.getByRole('dialog').waitFor({ state: 'hidden' });
+    await desk.order('o-7').getByText('refunded').waitFor({ state: 'detached' });
+    await desk.page.reload();
+    await desk.page.getByText('Your conversations are kept here.').waitFor();
+    expect(await storedRefunds(desk.page, 'o-7')).toEqual([]);
+  });
+}

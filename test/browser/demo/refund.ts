@@ -1,0 +1,117 @@
+import { killWorkers } from '../support/chromium.js';
+import { holdOrders, REFUND, storedRefunds } from './visitor.js';
+
+export function refundTests(it) {
+  it('waits through a closed tab and a killed worker, then runs once', async ({ desk, open, site, expect }) => {
+    await desk.page.getByRole('button', { name: REFUND }).click();
+    await desk.button('Approve').waitFor();
+    expect(await desk.card('Look up order').innerText()).toMatch(/Done.*Wireless headphones/s);
+    expect(await storedRefunds(desk.page, 'o-7')).toEqual([]);
+    const elsewhere = await desk.page.context().newPage();
+    await desk.page.close();
+    await killWorkers(elsewhere);
+
+    const back = await open();
+    await back.button('Approve').dblclick();
+    await back.hear('Done. I have refunded $129.00 on order o-7.');
+    await back.order('o-7').getByText('$129.00 refunded').waitFor();
+    expect(await back.region('This case').innerText()).toContain('Refunded $129.00 on o-7');
+
+    await back.page.reload();
+    await back.hear('It is now refunded in full.');
+    expect(await back.log.getByRole('article').count()).toBe(2);
+    expect(await storedRefunds(back.page, 'o-7')).toEqual([129]);
+    expect(new Set(site.requests.map(({ method }) => method))).toEqual(new Set(['GET']));
+  });
+
+  it('pays once when the worker is killed inside the tool', async ({ desk, expect }) => {
+    await desk.say('refund $40 of o-7');
+    await desk.button('Approve').waitFor();
+    const release = await holdOrders(desk.page);
+    await desk.button('Approve').click();
+    await desk.card('Refund order').getByText('Running').waitFor();
+    await killWorkers(desk.page);
+    await release();
+    await desk.hear('I have refunded $40.00');
+    expect(await storedRefunds(desk.page, 'o-7')).toEqual([40]);
+  });
+
+  it('refuses bad edits, takes a good one, and does not repeat it on Regenerate', async ({ desk, expect }) => {
+    await desk.say(REFUND);
+    for (const [typed, complaint] of [
+      ['lots', 'Enter the amount as a number'],
+      ['500', 'Only $129.00 is left to refund.'],
+      ['0', 'Enter an amount above zero.'],
+      ['1.005', 'Enter an amount in whole cents.'],
+    ]) {
+      await desk.amount.fill(typed);
+      await desk.button('Approve').click();
+      await desk.page.getByRole('alert').getByText(complaint).waitFor();
+      await desk.focusOn(desk.amount);
+      expect(await desk.amount.inputValue()).toBe(typed);
+    }
+    await desk.amount.fill('40.50');
+    await desk.button('Approve').click();
+    const answer = 'Done, with your change. I have refunded $40.50 on order o-7. That leaves $88.50';
+    await desk.hear(answer);
+
+    const first = await desk.log.getByText(answer).elementHandle();
+    await desk.button('Regenerate').click();
+    await first.waitForElementState('hidden');
+    await desk.hear(answer);
+    expect(await desk.log.getByText(answer).count()).toBe(1);
+    expect(await storedRefunds(desk.page, 'o-7')).toEqual([40.5]);
+  });
+
+  it('is denied by Enter in the reason, which stays text', async ({ desk, expect }) => {
+    await desk.say(REFUND);
+    await desk.page.getByLabel('Reason').fill('<b>Opened</b> box');
+    await desk.page.keyboard.press('Enter');
+    await desk.hear('I have not refunded order o-7. I have noted your reason: “<b>Opened</b> box”');
+    expect(await desk.card('Refund order').innerText()).toContain('Denied');
+    expect(await storedRefunds(desk.page, 'o-7')).toEqual([]);
+  });
+
+  it('can be approved by keyboard alone, and is announced in whole answers', async ({ desk, expect }) => {
+    const { keyboard } = desk.page;
+    await desk.page.getByRole('list', { name: 'Suggested prompts' }).waitFor();
+    const heard = await desk.page.getByRole('status', { name: 'Agent' }).evaluateHandle((region) => {
+      const heard = [];
+      const changes = { childList: true, characterData: true, subtree: true };
+      new MutationObserver(() => heard.push(region.textContent)).observe(region, changes);
+      return heard;
+    });
+    for (let tabs = 0; tabs < 12 && !(await desk.message.evaluate((box) => box.matches(':focus'))); tabs++) {
+      await keyboard.press('Tab');
+    }
+    await keyboard.type(`${REFUND}\n`);
+    await desk.focusOn(desk.region('Refund order o-7?'));
+    await keyboard.press('Tab');
+    await desk.focusOn(desk.amount);
+    await keyboard.press('Tab');
+    await keyboard.press('Space');
+    await desk.hear('I have refunded $129.00');
+    await desk.focusOn(desk.message);
+
+    expect(await heard.jsonValue()).toEqual([
+      'The agent is working.',
+      expect.stringMatching(/^Order o-7 .* once you approve it\. The agent is waiting for you\.$/),
+      'The agent is working.',
+      expect.stringMatching(/^Done\. .* in full\.$/),
+    ]);
+  });
+
+  it('works from a cold start with the server gone, once the page says so', async ({ desk, open, site, expect }) => {
+    await desk.page.getByText('Ready offline').waitFor();
+    await site.close();
+    const elsewhere = await desk.page.context().newPage();
+    await desk.page.close();
+    await killWorkers(elsewhere);
+
+    const offline = await open();
+    await offline.say(REFUND);
+    await offline.button('Approve').click();
+    await offline.hear('I have refunded $129.00');
+    expect(await offline.page.locator('.desk').evaluate((desk) => getComputedStyle(desk).display)).toBe('grid');
+  });
+}

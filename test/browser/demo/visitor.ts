@@ -1,0 +1,60 @@
+export const REFUND = 'Please refund order o-7';
+
+/** Opens the demo in a new tab, and gives the ways in which a person uses it. */
+export async function visit(context, url) {
+  const page = await context.newPage();
+  page.setDefaultTimeout(30_000);
+  await page.goto(url);
+  const button = (name) => page.getByRole('button', { name, exact: true });
+  const log = page.getByRole('log');
+  const message = page.getByRole('textbox', { name: 'Message' });
+  const region = (name) => page.getByRole('region', { name });
+  return {
+    page,
+    button,
+    log,
+    message,
+    region,
+    amount: page.getByLabel('Amount'),
+    card: (name) => log.getByRole('article', { name }),
+    order: (id) => region('All orders').getByRole('listitem').filter({ hasText: id }),
+    threads: page.getByRole('navigation', { name: 'Conversations' }).getByRole('listitem'),
+    async say(text) {
+      await message.fill(text);
+      await message.press('Enter');
+    },
+    /** Waits until the agent has said this, and has finished. */
+    async hear(text) {
+      await log.getByText(text).last().waitFor();
+      await button('Regenerate').waitFor();
+    },
+    focusOn: (locator) => locator.and(page.locator(':focus')).waitFor(),
+  };
+}
+
+/** The amounts that the database holds as refunded on an order. */
+export function storedRefunds(page, orderId) {
+  return page.evaluate(async (orderId) => {
+    const done = (request) =>
+      new Promise((resolve) => request.addEventListener('success', () => resolve(request.result)));
+    const database = await done(indexedDB.open(`support-desk:${location.pathname}`));
+    const order = await done(database.transaction('orders').objectStore('orders').get(orderId));
+    database.close();
+    return order.refunds.map(({ amount }) => amount);
+  }, orderId);
+}
+
+/** Keeps a transaction open on the orders, so that every tool waits. Resolves to the function that ends it. */
+export async function holdOrders(page) {
+  const hold = await page.evaluateHandle(async () => {
+    const hold = { isOver: false };
+    const opening = indexedDB.open(`support-desk:${location.pathname}`);
+    await new Promise((resolve) => opening.addEventListener('success', resolve));
+    const store = opening.result.transaction('orders', 'readwrite').objectStore('orders');
+    const keepBusy = () => hold.isOver || store.count().addEventListener('success', keepBusy);
+    keepBusy();
+    opening.result.close();
+    return hold;
+  });
+  return () => hold.evaluate((hold) => Object.assign(hold, { isOver: true }));
+}
