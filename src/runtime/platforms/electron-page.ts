@@ -1,0 +1,73 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { readFile, realpath } from 'node:fs/promises';
+import { extname, join, sep } from 'node:path';
+
+/** The page runs only its own files, and reaches nothing but its own origin. */
+export const DEFAULT_CSP: string = [
+  "default-src 'self'",
+  "img-src 'self' data: blob:",
+  "font-src 'self' data:",
+  "object-src 'none'",
+  "frame-src 'none'",
+  "frame-ancestors 'none'",
+  "base-uri 'none'",
+  "form-action 'none'",
+].join('; ');
+
+const CONTENT_TYPES: Readonly<Record<string, string>> = {
+  '.avif': 'image/avif',
+  '.css': 'text/css; charset=utf-8',
+  '.gif': 'image/gif',
+  '.html': 'text/html; charset=utf-8',
+  '.ico': 'image/x-icon',
+  '.jpeg': 'image/jpeg',
+  '.jpg': 'image/jpeg',
+  '.js': 'text/javascript; charset=utf-8',
+  '.json': 'application/json',
+  '.map': 'application/json',
+  '.mjs': 'text/javascript; charset=utf-8',
+  '.mp3': 'audio/mpeg',
+  '.mp4': 'video/mp4',
+  '.otf': 'font/otf',
+  '.pdf': 'application/pdf',
+  '.png': 'image/png',
+  '.svg': 'image/svg+xml',
+  '.ttf': 'font/ttf',
+  '.txt': 'text/plain; charset=utf-8',
+  '.wasm': 'application/wasm',
+  '.wav': 'audio/wav',
+  '.webm': 'video/webm',
+  '.webp': 'image/webp',
+  '.woff': 'font/woff',
+  '.woff2': 'font/woff2',
+};
+
+/** Serves the files that really are in `folder`, wherever a path or a link points. */
+export function pageHandler(folder: string, contentSecurityPolicy: string): (request: Request) => Promise<Response> {
+  if (typeof folder !== 'string' || !existsSync(join(folder, 'index.html'))) {
+    throw new TypeError(`There is no index.html in \`pageFolder\` (${folder}). Build the page, and name its folder.`);
+  }
+  const root = join(realpathSync(folder), sep);
+  const headers = { 'content-security-policy': contentSecurityPolicy, 'x-content-type-options': 'nosniff' };
+
+  async function read(pathname: string): Promise<{ bytes: Uint8Array<ArrayBuffer>; type: string } | undefined> {
+    // A path with no extension is a route of the app's.
+    const named = join(root, extname(pathname) ? decodeURIComponent(pathname) : 'index.html');
+    if (!named.startsWith(root)) return undefined;
+    const file = await realpath(named);
+    if (!file.startsWith(root)) return undefined;
+    const type = CONTENT_TYPES[extname(named).toLowerCase()] ?? 'application/octet-stream';
+    return { bytes: await readFile(file), type };
+  }
+
+  return async ({ method, url }) => {
+    if (method !== 'GET' && method !== 'HEAD') {
+      const advice = "The page's files take GET. The agent answers at the handler's `path`.";
+      return new Response(advice, { status: 405, headers: { ...headers, allow: 'GET, HEAD' } });
+    }
+    // One answer for all that cannot be served, so that the renderer learns nothing about the disk.
+    const file = await read(new URL(url).pathname).catch(() => undefined);
+    if (!file) return new Response('Not found.', { status: 404, headers });
+    return new Response(method === 'GET' ? file.bytes : null, { headers: { ...headers, 'content-type': file.type } });
+  };
+}
