@@ -1,0 +1,87 @@
+import type { RunAgentInput } from '@ag-ui/core';
+import { parseJson } from '../client/messages.js';
+import { expandChunks } from '../client/stream/expand-chunks.js';
+import type { WireEvent } from '../client/stream/stream-event.js';
+import { sleep } from '../engine/scheduling.js';
+import { chooseRun, latestTurn, mintedIds } from './choose-run.js';
+import { type RecordingSource, readRecording } from './read-recording.js';
+import type { RecordedEvent, Recording } from './recording.js';
+import { assertPace, HUMAN_WORD_MS, type Pace } from './stage.js';
+import { isRun } from './staged-fetch.js';
+import { eventResponse, type Fetch, readCall } from './streams.js';
+
+export interface ReplayOptions {
+  /** Default: `human`, which is the recorded timing, or a reading speed for a capture that has none. */
+  readonly pace?: Pace | undefined;
+}
+
+/**
+ * Serves a recording as a plain AG-UI server would, whatever the URL. It keeps nothing between requests.
+ *
+ * @example
+ * createAgUiClient({ url: '/agent', fetch: replay(recording) });
+ */
+export function replay(source: RecordingSource, { pace = 'human' }: ReplayOptions = {}): Fetch {
+  assertPace(pace);
+  return replayFetch(readRecording(source), () => pace);
+}
+
+export function replayFetch({ runs }: Recording, currentPace: () => Pace): Fetch {
+  const ids = new Set(runs.flatMap(mintedIds));
+  return async (input, init) => {
+    const { body, signal } = await readCall(input, init);
+    signal?.throwIfAborted();
+    const sent = parseJson(body);
+    if (!isRun(sent)) {
+      const refusal = { code: 'ERR_INVALID_RUN_INPUT', error: 'A recording answers only AG-UI runs.' };
+      return Response.json(refusal, { status: 422 });
+    }
+    const choice = chooseRun(runs, sent);
+    if ('problem' in choice) return Response.json({ code: 'ERR_NOT_RECORDED', error: choice.problem }, { status: 422 });
+    const events = choice.run.events.map(({ ms, event }) => ({
+      ms,
+      event: addressed(choice.suffix ? renamed(event, ids, choice.suffix) : event, sent),
+    }));
+    return eventResponse((gone) => paced(events, currentPace(), gone), signal);
+  };
+}
+
+/** Every tool that a recording calls. Any of them may be the page's to answer. */
+export function calledTools({ runs }: Recording): string[] {
+  const events = runs.flatMap((run) => run.events);
+  return [...new Set(events.flatMap(({ event }) => ('toolCallName' in event && event.toolCallName) || []))];
+}
+
+async function* paced(entries: readonly RecordedEvent[], pace: Pace, gone: AbortSignal): AsyncGenerator<WireEvent> {
+  const isTimed = pace === 'human' && entries.some(({ ms }) => ms);
+  const wordMs = pace === 'human' ? HUMAN_WORD_MS : pace === 'instant' ? 0 : pace;
+  // Chunks are served as a start, content and an end, which gives a hold its points.
+  const expanded: WireEvent[] = [];
+  const expand = expandChunks((event) => expanded.push(event));
+  let elapsed = 0;
+  for (const { ms = elapsed, event } of entries) {
+    const pause = isTimed ? ms - elapsed : typeof (event as { delta?: unknown }).delta === 'string' ? wordMs : 0;
+    elapsed = Math.max(elapsed, ms);
+    if (pause > 0) await sleep(pause, gone);
+    expand(event);
+    yield* expanded.splice(0);
+  }
+}
+
+function addressed(event: WireEvent, { threadId, runId, messages }: RunAgentInput): WireEvent {
+  if (event.type === 'RUN_STARTED' || event.type === 'RUN_FINISHED') return { ...event, threadId, runId };
+  if (event.type !== 'MESSAGES_SNAPSHOT' || messages.filter(({ role }) => role === 'user').length < 2) return event;
+  // A snapshot holds the thread that was recorded. This one has had other turns, and keeps them.
+  const earlier = messages.slice(0, messages.length - latestTurn(messages).length);
+  return { ...event, messages: [...earlier, ...latestTurn(event.messages)] };
+}
+
+/** State, results and the like are the app's own data, where an id that happens to match means something else. */
+const APP_DATA = ['snapshot', 'delta', 'content', 'patch', 'value', 'result', 'args'];
+
+function renamed<Value>(value: Value, ids: ReadonlySet<string>, suffix: string, key = ''): Value {
+  if (typeof value === 'string') return (/^id$|Ids?$/.test(key) && ids.has(value) ? value + suffix : value) as Value;
+  if (typeof value !== 'object' || !value || APP_DATA.includes(key)) return value;
+  if (Array.isArray(value)) return value.map((item) => renamed(item, ids, suffix, key)) as Value;
+  return Object.fromEntries(Object.entries(value).map(([at, item]) => [at, renamed(item, ids, suffix, at)])) as Value;
+}

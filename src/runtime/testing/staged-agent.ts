@@ -1,0 +1,115 @@
+import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
+import type { Agent, HostTool, ModelCall, Run, Tool } from '../engine/definitions.js';
+import { RunFailure } from '../engine/failures.js';
+import type { LanguageModel } from '../engine/language-model.js';
+import { ToolError } from '../engine/outcomes.js';
+import { sleep } from '../engine/scheduling.js';
+import { fieldOf, phraseEnd } from './points.js';
+import type { Stage, ToolExecution } from './stage.js';
+
+/** A tool takes as long as this many words. */
+const WORDS_PER_TOOL = 10;
+
+export class InjectedError extends Error {
+  override readonly name = 'InjectedError';
+}
+
+/** The same agent, with every model and tool that it or its sub-agents use paced, braked and watched by the stage. */
+export function stagedAgent(root: Agent, stage: Stage): Agent {
+  const { hold, faults } = stage;
+  // Models and tools wait, and never the agent function: the engine takes a replay that stalls for one that diverged.
+  async function wait(words: number, signal: AbortSignal | undefined): Promise<void> {
+    if (words * stage.wordMs > 0) await sleep(words * stage.wordMs, signal);
+    await hold.whileBraked(signal);
+  }
+
+  function agent<Result>(given: Agent<Result>): Agent<Result> {
+    return { ...given, tools: given.tools.map(tool), run: (run) => given.run(handle(run)) };
+  }
+
+  function handle(run: Run): Run {
+    const call = (called: Tool | ModelCall, args?: unknown) =>
+      'runsIn' in called ? run.call(tool(called), args) : run.call(called);
+    return overriding(run, {
+      call: call as Run['call'],
+      agent: (inner, input) => run.agent(agent(inner), input),
+      model: (request) => run.model({ ...request, model: model(request.model), tools: request.tools?.map(tool) }),
+    });
+  }
+
+  function tool(given: Tool): Tool {
+    if (given.runsIn === 'agent') return { ...given, agent: agent(given.agent) };
+    return given.runsIn === 'host' ? { ...given, execute: watched(given) } : given;
+  }
+
+  function watched(given: HostTool): HostTool['execute'] {
+    const { name } = given;
+    return async (args, context) => {
+      const { callId, signal } = context;
+      if (fieldOf(hold.point, 'args') === name && !hold.shownCalls.has(callId)) hold.brake();
+      await wait(WORDS_PER_TOOL, signal);
+      if (signal.aborted) throw new ToolError('The run was stopped before the tool ran.');
+      const execution: ToolExecution = { name, args, callId };
+      stage.executions.push(execution);
+      try {
+        if (faults.take('tool-error', (fault) => (fault.tool ?? name) === name)) {
+          throw new InjectedError(`The tool "${name}" failed.`);
+        }
+        execution.result = await given.execute(args, context);
+        return execution.result;
+      } catch (error) {
+        execution.error = error;
+        throw error;
+      } finally {
+        if (fieldOf(hold.point, 'result') === name) hold.brake();
+      }
+    };
+  }
+
+  function model(given: LanguageModel): LanguageModel {
+    if (!given.doStream) return given;
+    async function doStream(options: LanguageModelV3CallOptions) {
+      const result = await (given as LanguageModelV3).doStream(options);
+      let said = '';
+      const pacing = new TransformStream<LanguageModelV3StreamPart, LanguageModelV3StreamPart>({
+        async transform(part, controller) {
+          await wait(part.type.endsWith('-delta') ? 1 : 0, options.abortSignal);
+          options.abortSignal?.throwIfAborted();
+          if (part.type === 'text-delta') {
+            if (phraseEnd(hold.point, said, part.delta)) hold.brake();
+            said += part.delta;
+          }
+          controller.enqueue(part);
+        },
+      });
+      return { ...result, stream: result.stream.pipeThrough(pacing) };
+    }
+    return overriding(given, { doStream });
+  }
+
+  function failIfDue(): void {
+    const fault = faults.take('run-error');
+    if (fault) throw new RunFailure(fault.code ?? 'ERR_RUN_FAILED');
+  }
+
+  const staged = agent(root);
+  return {
+    ...staged,
+    async run(run) {
+      if (!stage.isResuming) failIfDue();
+      const result = await staged.run(run);
+      failIfDue();
+      return result;
+    },
+  };
+}
+
+/** A spread would freeze getters, and lose a class's methods and private fields. */
+function overriding<Target extends object>(target: Target, overrides: Partial<Target>): Target {
+  return new Proxy(overrides as Target, {
+    get(own, key) {
+      const value = Reflect.get(Object.hasOwn(own, key) ? own : target, key);
+      return typeof value === 'function' ? value.bind(target) : value;
+    },
+  });
+}

@@ -1,0 +1,64 @@
+import type { RunAgentInput } from '@ag-ui/core';
+import { parseJson } from '../client/messages.js';
+import { FAILURE_MESSAGES } from '../engine/failures.js';
+import { isObject } from '../engine/json.js';
+import type { Stage } from './stage.js';
+import { eventResponse, eventsIn, type Fetch, isEventStream, readCall } from './streams.js';
+
+export interface Backend {
+  handle(request: Request): Promise<Response>;
+  /** False for a recording: it has no agent to fail. */
+  readonly runsAgent: boolean;
+  /** Hears of each run before it is handled. */
+  onRun(input: RunAgentInput): void;
+  /** Aborts at disposal. */
+  readonly signal: AbortSignal;
+}
+
+export const TEST_URL = 'http://localhost/agent';
+
+/** A `fetch` that reaches the backend whatever the URL, through the stage's hold and fault. */
+export function stagedFetch({ handle, runsAgent, onRun, signal: disposed }: Backend, stage: Stage): Fetch {
+  const { hold, faults } = stage;
+
+  function refusal({ threadId, runId }: RunAgentInput): Response | undefined {
+    const { status = 500 } = faults.fault?.type === 'http-error' ? faults.fault : {};
+    if (faults.take('http-error')) return new Response('An injected fault.', { status });
+    const fault = !runsAgent && faults.take('run-error');
+    if (!fault) return undefined;
+    const { code = 'ERR_RUN_FAILED' } = fault;
+    return eventResponse(async function* () {
+      yield { type: 'RUN_STARTED', threadId, runId };
+      yield { type: 'RUN_ERROR', code, message: FAILURE_MESSAGES[code] };
+    });
+  }
+
+  return async (input, init) => {
+    const { body, signal } = await readCall(input, init);
+    disposed.throwIfAborted();
+    signal?.throwIfAborted();
+    const headers = { 'content-type': 'application/json' };
+    const request = new Request(TEST_URL, { method: 'POST', headers, body });
+    const sent = parseJson(body);
+    if (!isRun(sent)) {
+      const response = await handle(request);
+      if (isObject(sent) && (sent.op === 'stop' || sent.op === 'delete')) hold.letGo();
+      return response;
+    }
+
+    if (sent.runId === faults.cutRunId) throw new TypeError('The connection was cut.');
+    onRun(sent);
+    const refused = refusal(sent);
+    if (refused) return refused;
+    stage.isResuming = Boolean(sent.resume?.length) || sent.messages.at(-1)?.role === 'tool';
+    if (hold.point === 'start') hold.brake();
+    const response = await handle(request);
+    if (!isEventStream(response)) return response;
+    const staged = (gone: AbortSignal) => hold.apply(faults.cut(eventsIn(response.body, gone), sent.runId), gone);
+    return eventResponse(staged, signal, disposed);
+  };
+}
+
+export function isRun(body: unknown): body is RunAgentInput {
+  return isObject(body) && typeof body.runId === 'string' && Array.isArray(body.messages);
+}

@@ -1,0 +1,85 @@
+import { agUiSse } from '../ag-ui/sse.js';
+import { splitFrames } from '../client/stream/split-frames.js';
+import type { WireEvent } from '../client/stream/stream-event.js';
+import { streamResponse } from '../host/event-stream.js';
+
+export type Fetch = (input: RequestInfo | URL, init?: RequestInit) => Promise<Response>;
+
+/** What a `fetch` was called with. It builds no `Request`: Node's takes neither a relative URL nor jsdom's signal. */
+export async function readCall(
+  input: RequestInfo | URL,
+  init: RequestInit = {},
+): Promise<{ body: string; signal: AbortSignal | undefined }> {
+  const request = input instanceof Request ? input : undefined;
+  const source = init.body === undefined && request ? request.clone() : new Response(init.body);
+  return { body: await source.text(), signal: init.signal ?? request?.signal };
+}
+
+export function isEventStream(response: Response): response is Response & { body: ReadableStream<Uint8Array> } {
+  return response.body !== null && /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');
+}
+
+/** Takes the chunks of an SSE body, and gives the data of the frames that each completes. No chunk means the end. */
+export function frameReader(): (chunk?: Uint8Array) => string[] {
+  const decoder = new TextDecoder();
+  const frames: string[] = [];
+  const feed = splitFrames((data) => frames.push(data));
+  return (chunk) => {
+    feed(chunk ? decoder.decode(chunk, { stream: true }) : '\r\r');
+    return frames.splice(0);
+  };
+}
+
+/** The events of a body that our own host or replay has written. Leaving early, or `signal`, hangs up on it. */
+export async function* eventsIn(body: ReadableStream<Uint8Array>, signal: AbortSignal): AsyncGenerator<WireEvent> {
+  const reader = body.getReader();
+  const framesIn = frameReader();
+  const hangUp = () => reader.cancel().catch(() => {});
+  signal.addEventListener('abort', hangUp);
+  try {
+    while (!signal.aborted) {
+      const { done, value } = await reader.read();
+      if (done) return;
+      for (const data of framesIn(value)) yield JSON.parse(data);
+    }
+  } finally {
+    void hangUp();
+  }
+}
+
+/** Streams events as the reader asks for them. `produce` gets a signal that aborts when the reader or `signals` do. */
+export function eventResponse(
+  produce: (gone: AbortSignal) => AsyncGenerator<WireEvent>,
+  ...signals: (AbortSignal | undefined)[]
+): Response {
+  const { frame, contentType } = agUiSse();
+  const encoder = new TextEncoder();
+  const gone = new AbortController();
+  const events = produce(gone.signal);
+  let fail: (() => void) | undefined;
+  const leave = () => {
+    for (const signal of signals) signal?.removeEventListener('abort', fail as () => void);
+    gone.abort();
+    void events.return(undefined);
+  };
+  const source: UnderlyingDefaultSource<Uint8Array> = {
+    start(controller) {
+      // As with a real fetch, an abort fails the body instead of ending it.
+      fail = () => {
+        controller.error(signals.find((signal) => signal?.aborted)?.reason);
+        leave();
+      };
+      for (const signal of signals) signal?.addEventListener('abort', fail);
+      if (signals.some((signal) => signal?.aborted)) fail();
+    },
+    async pull(controller) {
+      const { done, value } = await events.next();
+      if (gone.signal.aborted) return;
+      if (!done) return controller.enqueue(encoder.encode(frame(value)));
+      controller.close();
+      leave();
+    },
+    cancel: leave,
+  };
+  return streamResponse(new ReadableStream(source, { highWaterMark: 0 }), contentType);
+}

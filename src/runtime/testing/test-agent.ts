@@ -1,0 +1,187 @@
+import type { RunAgentInput } from '@ag-ui/core';
+import { memorySessions } from '../../storage/memory-sessions.js';
+import type { SessionStore } from '../../storage/session-store.js';
+import { type AgUiClient, createAgUiClient, newThreadId } from '../client/create-client.js';
+import type { AgUiThread } from '../client/types.js';
+import { streamHandler } from '../default-handler.js';
+import type { Agent } from '../engine/definitions.js';
+import { localThreads } from '../host/binders.js';
+import type { StreamHandler, StreamHandlerOptions } from '../host/stream-handler.js';
+import { type Fault, readFault } from './faults.js';
+import { type HistoryStep, playHistory } from './history.js';
+import { assertPoint, type StreamPoint } from './points.js';
+import { type RecordingSource, readRecording } from './read-recording.js';
+import type { Recording } from './recording.js';
+import { calledTools, replayFetch } from './replay.js';
+import { assertPace, type Pace, Stage, type ToolExecution } from './stage.js';
+import { InjectedError, stagedAgent } from './staged-agent.js';
+import { stagedFetch, TEST_URL } from './staged-fetch.js';
+import type { Fetch } from './streams.js';
+
+type HostOptions = Pick<StreamHandlerOptions, 'agent' | 'adapter' | 'approvals' | 'interrupts' | 'prices' | 'onError'>;
+
+export interface TestAgentOptions extends Partial<HostOptions> {
+  /** Replayed in place of an `agent`. */
+  readonly recording?: RecordingSource | undefined;
+  /** Played before the test begins, with no pace, hold or fault. If it ends at a pause, so does the thread. */
+  readonly history?: readonly HistoryStep[] | undefined;
+  readonly hold?: StreamPoint | undefined;
+  /** Default: `instant`. */
+  readonly pace?: Pace | undefined;
+  readonly fault?: Fault | Fault['type'] | undefined;
+  /** Default: 'thread-1'. */
+  readonly threadId?: string | undefined;
+  /** Disposes of the test agent, even during its history. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface TestAgent {
+  /** Reaches this agent whatever the URL. Give it to any AG-UI client. */
+  readonly fetch: Fetch;
+  readonly client: AgUiClient;
+  /** The client's thread that has the history. */
+  readonly thread: AgUiThread;
+  readonly sessions: SessionStore;
+  /** The body of each run that was asked for since the history. */
+  readonly requests: readonly RunAgentInput[];
+  /** The host tools that have run since the history, sub-agents' included. */
+  readonly executions: readonly Readonly<ToolExecution>[];
+  /** The host's clock. It starts at 2025-01-01T09:00Z, and moves only by `advance` and by a second with each run. */
+  readonly clock: { now(): number; advance(ms: number): void };
+  /** Holds the stream at a point. If it is held already, it goes on as far as there. */
+  hold(point: StreamPoint): void;
+  /** Resolves once the thread shows all that comes before the point. Rejects if the turn ends without reaching it. */
+  held(): Promise<void>;
+  release(): void;
+  /** Ends every run and stream, and empties the store. */
+  dispose(): Promise<void>;
+}
+
+const START_TIME = Date.UTC(2025, 0, 1, 9);
+const APPROVAL_TTL_MS = 15 * 60_000;
+const OWNER = { namespace: '', principal: '' };
+
+/**
+ * An agent with a host, a memory store and a client of its own, all in this page or process.
+ *
+ * @example
+ * const test = await startTestAgent({ agent: support, history: ['Please refund order o-7'] });
+ */
+export async function startTestAgent(options: TestAgentOptions): Promise<TestAgent> {
+  const { agent, history = [], pace = 'instant', threadId = 'thread-1', signal } = options;
+  if (!agent === (options.recording === undefined)) {
+    throw new TypeError('A test agent needs either an `agent` or a `recording`.');
+  }
+  assertPoint(options.hold, 'hold');
+  assertPace(pace);
+  signal?.throwIfAborted();
+  const fault = readFault(options.fault, Boolean(agent));
+  const recording = options.recording === undefined ? undefined : readRecording(options.recording);
+  const ttlMs = options.interrupts?.ttlMs ?? (fault?.type === 'expired-approval' ? APPROVAL_TTL_MS : undefined);
+
+  const stage = new Stage();
+  const sessions = memorySessions();
+  const requests: RunAgentInput[] = [];
+  const disposed = new AbortController();
+  const handling = new Set<Promise<unknown>>();
+  const newId = countingIds();
+  let time = START_TIME;
+
+  const host: StreamHandler | undefined =
+    agent &&
+    streamHandler({
+      ...options,
+      agent:
+        typeof agent === 'function'
+          ? async (request) => stagedAgent(await agent(request), stage)
+          : stagedAgent(agent, stage),
+      threads: localThreads(),
+      sessions,
+      interrupts: { ttlMs },
+      heartbeatMs: 0,
+      newId,
+      now: () => time,
+      onError: options.onError ?? ((error) => error instanceof InjectedError || console.error('[agui-local]', error)),
+    });
+  const answer = host ?? replayFetch(recording as Recording, () => stage.pace);
+  const fetch = stagedFetch(
+    {
+      handle(request) {
+        const response = answer(request).finally(() => handling.delete(response));
+        handling.add(response);
+        return response;
+      },
+      onRun(input) {
+        requests.push(input);
+        const isLate = input.resume?.length && stage.faults.take('expired-approval');
+        time += 1000 + (isLate ? (ttlMs ?? 0) : 0);
+      },
+      runsAgent: Boolean(host),
+      signal: disposed.signal,
+    },
+    stage,
+  );
+  const client = createAgUiClient({
+    // Clients with one URL take each other for tabs of one app, even across the frames of a Docs page.
+    url: `${TEST_URL}/${newThreadId()}`,
+    fetch,
+    history: host ? 'host' : 'page',
+    newId: () => newId('page'),
+  });
+  const thread = client.thread(threadId, { lazy: true });
+
+  async function dispose(): Promise<void> {
+    signal?.removeEventListener('abort', dispose);
+    client.close();
+    disposed.abort(new Error('The test agent has been disposed of.'));
+    // A request that is being handled may yet start a run.
+    await Promise.allSettled([host?.stopAll(), ...handling]);
+    await host?.stopAll();
+    stage.hold.moveTo(undefined);
+    for (const summary of await sessions.list(OWNER)) await sessions.delete({ ...OWNER, threadId: summary.threadId });
+  }
+
+  signal?.addEventListener('abort', dispose);
+  try {
+    await playHistory(thread, history, recording ? calledTools(recording) : ((agent as Agent).frontendTools ?? []));
+    signal?.throwIfAborted();
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
+  requests.length = stage.executions.length = 0;
+  stage.pace = pace;
+  stage.faults.fault = fault;
+  stage.hold.moveTo(options.hold);
+
+  return {
+    fetch,
+    client,
+    thread,
+    sessions,
+    requests,
+    executions: stage.executions,
+    clock: {
+      now: () => time,
+      advance(ms) {
+        time += ms;
+      },
+    },
+    hold: (point) => stage.hold.moveTo(point),
+    async held() {
+      await stage.hold.reached();
+      // Streamed text is published in batches. Asking for the thread publishes what it has heard.
+      client.thread(requests.at(-1)?.threadId ?? threadId);
+    },
+    release: () => stage.hold.moveTo(undefined),
+    dispose,
+  };
+}
+
+function countingIds(): (kind: string) => string {
+  const counts = new Map<string, number>();
+  return (kind) => {
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    return `${kind}_${counts.get(kind)}`;
+  };
+}

@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { said, text } from '../support/client.js';
+import { shop } from '../support/shop.js';
+import { decide, run, start } from './support.js';
+
+const backends = {
+  agent: () => ({ agent: shop().agent }),
+  recording: () => ({ recording: run(...text('You said: hi', 'm')) }),
+};
+
+test.each(
+  Object.keys(backends).flatMap((backend) => [
+    [backend, { type: 'http-error', status: 503 }, { code: 'ERR_HTTP', status: 503 }],
+    [backend, 'run-error', { code: 'ERR_RUN_FAILED' }],
+    [backend, { type: 'run-error', code: 'ERR_PROVIDER_RATE_LIMIT' }, { code: 'ERR_PROVIDER_RATE_LIMIT' }],
+    [backend, { type: 'cut-stream', at: { text: 'You sa' } }, { code: 'ERR_RUN_INTERRUPTED' }],
+  ]),
+)('%s: %j reaches the page once, and a retry succeeds', async (backend, fault, error) => {
+  const { thread, now } = await start({ ...backends[backend](), fault });
+  await thread.send('hi');
+  expect(now()).toMatchObject({ status: 'error', error });
+  expect(said(now())).toEqual(fault.type === 'cut-stream' ? ['hi', 'You sa'] : ['hi']);
+
+  await thread.retry();
+  expect([now().status, said(now())]).toEqual(['idle', ['hi', 'You said: hi']]);
+});
+
+test('by default a stream is cut after its first piece of text', async () => {
+  const [opening, first, ending] = text('One ', 'm');
+  const recording = run(opening, first, { ...first, delta: 'two' }, ending);
+  const { thread, now } = await start({ recording, fault: 'cut-stream' });
+  await thread.send('hi');
+  expect([now().error.code, said(now())]).toEqual(['ERR_RUN_INTERRUPTED', ['hi', 'One ']]);
+});
+
+test('a run error after an approval is retried without a second refund', async () => {
+  const { agent, refunds } = shop();
+  const { thread, now } = await start({ agent, history: ['refund'], fault: 'run-error' });
+  await decide(thread, true);
+  expect(now().error.code).toBe('ERR_RUN_FAILED');
+  await thread.retry();
+  expect([now().status, refunds.length]).toEqual(['idle', 1]);
+});
+
+test('the named tool throws instead of running', async () => {
+  const { agent, refunds } = shop();
+  const { thread, now, executions } = await start({ agent, fault: { type: 'tool-error', tool: 'refund' } });
+  await thread.send('refund');
+  await decide(thread, true);
+  expect(now().toolCalls).toMatchObject([{ status: 'done' }, { status: 'error', error: { kind: 'tool-failed' } }]);
+  expect(executions[1].error.message).toBe('The tool "refund" failed.');
+  expect(refunds).toEqual([]);
+});
+
+test('an expired approval runs nothing, and the next one works', async () => {
+  const { agent, refunds } = shop();
+  const { thread, now } = await start({ agent, history: ['refund'], fault: 'expired-approval' });
+  await decide(thread, true);
+  expect([now().toolCalls[1].error.kind, refunds]).toEqual(['approval-expired', []]);
+
+  await thread.send('refund');
+  await decide(thread, true);
+  expect(refunds).toHaveLength(1);
+});
+
+test('a recording refuses a fault that needs an agent', async () => {
+  await expect(start({ ...backends.recording(), fault: 'tool-error' })).rejects.toThrow('A recording runs no tools');
+});

@@ -1,0 +1,120 @@
+import { HttpAgent } from '@ag-ui/client';
+import { defineAgent, defineAgentTool, parallel, scriptedModel } from 'agui-local';
+import { startTestAgent } from 'agui-local/testing';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import * as z from 'zod';
+import { said } from '../support/client.js';
+import { shop } from '../support/shop.js';
+import { decide, start } from './support.js';
+
+test('a history that ends at an approval leaves the thread paused, and only what follows is counted', async () => {
+  const { agent, refunds } = shop();
+  const { thread, now, requests, executions } = await start({ agent, history: ['hello', 'refund'] });
+  expect(now().status).toBe('waiting');
+  expect([requests, executions, refunds]).toEqual([[], [], []]);
+
+  await decide(thread, true);
+  expect(said(now())).toEqual(['hello', 'You said: hello', 'refund', 'Let me look that up.', 'Refunded 100.']);
+  expect(requests).toMatchObject([{ resume: [{ payload: { approved: true } }] }]);
+  expect(executions).toEqual([
+    { name: 'refund', callId: 'call_2', args: { orderId: 'o-7', amount: 100 }, result: { refunded: 100 } },
+  ]);
+});
+
+test.each([
+  [['refund', { approve: true, editedArgs: { amount: 5 } }], 'Refunded 5.'],
+  [['refund', { deny: 'Too late' }], 'No refund was made.'],
+  [['book', { respond: { date: '2027-03-04' } }], 'Booked for 2027-03-04.'],
+])('the history %j ends with its answer', async (history, answer) => {
+  const { now } = await start({ agent: shop().agent, history });
+  expect([now().status, said(now()).at(-1)]).toEqual(['idle', answer]);
+});
+
+test('a history answers a question', async () => {
+  const agent = defineAgent({ name: 'a', run: async (run) => run.text((await run.ask({ message: 'Who?' })).value) });
+  const { now } = await start({ agent, history: ['hi', { answer: 'me' }] });
+  expect(said(now())).toEqual(['hi', 'me']);
+});
+
+test("a frontend call that the history leaves open goes to the page's handler", async () => {
+  const { thread, now } = await start({ agent: shop().agent, history: ['book'] });
+  expect(now().pendingCalls).toMatchObject([{ name: 'pick_date' }]);
+  thread.registerTool({ name: 'pick_date', handler: () => ({ date: '2027-03-09' }) });
+  await vi.waitFor(() => expect(said(now()).at(-1)).toBe('Booked for 2027-03-09.'));
+});
+
+test.each([
+  [{ history: ['hi', { approve: true }] }, 'Step 2 of `history`, {"approve":true}, failed. No interrupt is open.'],
+  [{ history: [{ role: 'user', content: 'hi' }] }, 'A step is a message as a string'],
+  [{ hold: 'middle' }, '`hold` must be'],
+  [{ fault: 'http' }, '`fault` must be one of'],
+  [{ fault: { type: 'http-error', status: 200 } }, '400 to 599'],
+  [{ pace: 'slow' }, '`pace` must be'],
+  [{ agent: undefined }, 'either an `agent` or a `recording`'],
+])('%j is refused with its cause', async (options, message) => {
+  await expect(startTestAgent({ agent: shop().agent, ...options })).rejects.toThrow(message);
+});
+
+test('two test agents give the same ids and times, and share nothing', async () => {
+  const outcome = async () => {
+    const { client, clock, thread, now, requests } = await start({ agent: shop().agent, history: ['refund'] });
+    clock.advance(60_000);
+    await decide(thread, true);
+    return { messages: now().messages, requests, threads: await client.threads.list() };
+  };
+  const [one, other] = await Promise.all([outcome(), outcome()]);
+  expect(one).toEqual(other);
+  expect(one.threads).toMatchObject([{ updatedAt: Date.parse('2025-01-01T09:01:02Z') }]);
+});
+
+test('executions include the tools of plain code, sub-agents and a factory', async () => {
+  const { orderTotal } = shop();
+  const totals = (orderId) => defineAgent({ name: orderId, run: (run) => run.call(orderTotal, { orderId }) });
+  const agent = parallel({ name: 'both', agents: [totals('o-1'), totals('o-2')] });
+  const ask = defineAgentTool({ name: 'ask', description: 'Ask.', input: z.object({}), agent });
+  const model = scriptedModel({ rules: [{ when: 'go', steps: [{ call: { tool: ask } }, 'Done.'] }] });
+  const { thread, executions } = await start({ agent: () => defineAgent({ name: 'lead', model, tools: [ask] }) });
+  await thread.send('go');
+  expect(executions.map(({ args }) => args.orderId)).toEqual(['o-1', 'o-2']);
+});
+
+test('the official client can use its fetch', async () => {
+  const { fetch, requests } = await start({ agent: shop().agent });
+  const official = new HttpAgent({ url: '/any', fetch, initialMessages: [{ id: 'm', role: 'user', content: 'hi' }] });
+  await official.runAgent();
+  expect(said(official)).toEqual(['hi', 'You said: hi']);
+  expect(requests).toHaveLength(1);
+});
+
+test('a pace spaces the words out, and disposal leaves no run, timer or stored thread', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const { thread, now, sessions, dispose, fetch } = await start({ agent: shop().agent, pace: 60_000 });
+  const owner = { namespace: '', principal: '' };
+  const sending = thread.send('one two three');
+  await vi.waitFor(async () => expect(await sessions.list(owner)).toHaveLength(1));
+  await vi.waitFor(() => expect(now().steps).toHaveLength(1));
+  await vi.advanceTimersByTimeAsync(60_000);
+  await vi.waitFor(() => expect(said(now()).at(-1)).toBe('You '));
+  expect(vi.getTimerCount()).toBeGreaterThan(0);
+
+  await dispose();
+  await sending;
+  expect(vi.getTimerCount()).toBe(0);
+  expect(await sessions.list(owner)).toEqual([]);
+  await expect(fetch('/agent', { body: '{}' })).rejects.toThrow('disposed');
+});
+
+test('a signal ends a history that hangs', async () => {
+  const leaving = new AbortController();
+  const run = vi.fn(() => new Promise(() => {}));
+  const starting = startTestAgent({
+    agent: defineAgent({ name: 'a', run }),
+    history: ['hi', 'again'],
+    signal: leaving.signal,
+  });
+  await vi.waitFor(() => expect(run).toHaveBeenCalled());
+  leaving.abort(new Error('left'));
+  await expect(starting).rejects.toThrow('left');
+  expect(run.mock.calls.map(([{ signal }]) => signal.aborted)).toEqual([true]);
+});
