@@ -1,0 +1,3 @@
+import { App as Chat } from './ai-sdk.jsx';
+
+export const App = (props) => <Chat {...props} throttle={50} />;
