@@ -35,7 +35,8 @@ test('a new worker waits for a live run, then takes over a paused thread', async
   (await held).release();
   await streaming.shows({ status: 'idle', said: ['count', 'one two three four'] });
   expect(points.count('model one')).toBe(1);
-  await expect.poll(() => waitingState(streaming), PATIENCE).toBeUndefined();
+  // Chromium can put an activation off by 30 s.
+  await expect.poll(() => waitingState(streaming), { timeout: 45_000 }).toBeUndefined();
   await streaming.say('release');
   await streaming.answers('Release two.');
   await paused.click('approve');

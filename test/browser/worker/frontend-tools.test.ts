@@ -23,6 +23,7 @@ test('with two tabs and a reload before the call arrives, its handler runs once'
   const held = points.hold('model tool-call');
   await tabs[0].say('print');
   await held;
+  await tabs[1].shows({ status: 'running' });
   await tabs[0].page.reload();
   for (const tab of tabs) await tab.shows({ status: 'running' });
   (await held).release();

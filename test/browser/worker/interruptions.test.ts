@@ -115,6 +115,7 @@ test('a run goes on when its tab is closed, and another tab takes the thread ove
   const held = points.hold('model three');
   await first.say('count');
   await held;
+  await second.shows(HALF_WAY);
   await first.page.close();
   (await held).release();
   await second.shows(COUNTED);
