@@ -63,7 +63,7 @@ function RefundApproval({ interrupt }: { interrupt: InterruptHandle }): ReactEle
     <>
       {order && (
         <p className="prompt-card-detail">
-          {order.product}. Up to {money(order.refundable)} can be refunded.
+          {order.product}, up to {money(order.refundable)}
         </p>
       )}
       <AnswerForm onAnswer={approve} disabled={interrupt.pending}>
