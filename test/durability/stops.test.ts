@@ -91,6 +91,23 @@ test('a stop that lands while the start is being stored keeps the tool from runn
   expect(pay.ran).toEqual([]);
 });
 
+test("a stop that arrives while a new thread's first run is being admitted stops that run", async () => {
+  const tool = countedTool('work');
+  const [writing, stopSent] = [gate(), gate()];
+  const host = hostsOf((run) => run.call(tool, {}))({
+    beforeWrite() {
+      writing.open();
+      return stopSent.opened;
+    },
+  });
+  const running = host.send('go', OWN_CLIENT);
+  await writing.opened;
+  const stopping = host.operation('stop');
+  await sleep(50);
+  stopSent.open();
+  expect([(await stopping).status, (await running).outcome, tool.ran]).toEqual([200, 'cancelled', []]);
+});
+
 test('a stop at a pause voids its approval', async () => {
   const pay = gatedTool();
   const host = hostsOf((run) => run.call(pay, {}))();

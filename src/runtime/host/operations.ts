@@ -44,12 +44,13 @@ export async function performOperation(
 ): Promise<unknown> {
   const { threads } = host;
   if (operation.op === 'list') return { threads: await threads.use((sessions) => sessions.list(key)) };
+  // First, because a thread whose first run is still being admitted is not in the store yet.
+  if (operation.op === 'stop') await host.stop(key);
   const summary = await threads.use((sessions) => sessions.summary(key));
   if (!summary) throw new HostError('ERR_THREAD_NOT_FOUND', 'threadId names no thread of yours.');
 
   switch (operation.op) {
     case 'stop':
-      await host.stop(key);
       return {};
     case 'rename':
       await threads.use((sessions) => sessions.rename(key, operation.title));

@@ -35,6 +35,8 @@ export class ThreadHost {
   readonly #options: HostOptions;
   readonly #servesToolErrors: boolean;
   readonly #live = new Map<string, LiveRun>();
+  /** The runs that hold the lock and are not live yet. One that is aborted is stopped as soon as it is live. */
+  readonly #admitting = new Map<string, AbortController>();
 
   constructor(options: HostOptions, servesToolErrors = false) {
     this.#options = options;
@@ -92,6 +94,7 @@ export class ThreadHost {
 
   /** Ends whatever the thread is doing, here or in another host: a live run, a dead one or a pause. */
   async stop(key: ThreadKey): Promise<void> {
+    this.#admitting.get(keyText(key))?.abort();
     const lock = await lockByStopping(this.threads, key, () => this.#live.get(keyText(key))?.stop());
     await writeUnder(lock, (writer) => cancelOpenWork(this.#environment(key, writer)));
   }
@@ -108,19 +111,21 @@ export class ThreadHost {
     const environment = this.#environment(key, lock.writer);
     const agentFor = (accepted: Accepted) => this.#agentFor(key, accepted);
     const isKept = this.#options.sessions !== undefined;
-    const { missing, ...plan } = await openRun(environment, request, agentFor, isKept).catch(async (error) => {
-      await lock.release();
-      throw error;
-    });
+    const earlyStop = new AbortController();
+    this.#admitting.set(keyText(key), earlyStop);
+    const { missing, ...plan } = await openRun(environment, request, agentFor, isKept)
+      .finally(() => this.#admitting.delete(keyText(key)))
+      .catch(async (error) => {
+        await lock.release();
+        throw error;
+      });
 
     const live = new LiveRun(lock);
     this.#live.set(keyText(key), live);
     live.watch(observer, missing, leave);
     const stop = () => void live.stop();
-    if (!request.detached) {
-      if (leave.aborted) stop();
-      leave.addEventListener('abort', stop);
-    }
+    if (earlyStop.signal.aborted || (leave.aborted && !request.detached)) stop();
+    if (!request.detached) leave.addEventListener('abort', stop);
     const stopListening = listenForStop(this.#options.sessions, key, request.runId, stop);
     const driving = driveRun(environment, { ...plan, agentFor, signal: live.signal }).catch((error): RunSettlement => {
       this.onError(error);
