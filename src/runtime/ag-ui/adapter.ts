@@ -1,3 +1,4 @@
+import type { Message } from '@ag-ui/core';
 import type { OpenInterrupt } from '../engine/events.js';
 import { sameJson } from '../engine/json.js';
 import type { ProtocolAdapter, ProtocolRequest, RunOpening, RunTranslation } from '../host/ports.js';
@@ -13,6 +14,8 @@ export interface AgUiOptions extends Disclosure, InputRules {}
 interface Caller extends Reader {
   readonly notices: readonly Notice[];
   holdsState(state: unknown): boolean;
+  /** What its messages should be as the run starts, if they are not. */
+  correctedMessages?(): Message[] | undefined;
 }
 
 const LOADING: Caller = {
@@ -50,12 +53,15 @@ function protocolRequest(input: AgUiRunInput, options: AgUiOptions): ProtocolReq
       !own &&
       !input.messages.some((message) => 'toolCalls' in message && message.toolCalls?.some((call) => call.id === id)),
     holdsState: (state) => sameJson(state, input.state),
+    // Our client sends only the new turn, so its request says nothing of what it holds.
+    correctedMessages: () => (own ? undefined : planner.correctedMessages),
   };
   return {
     threadId,
     runId,
     detached: own !== undefined,
     transcript: own && { after: own.after },
+    holdsResult: (id) => input.messages.some((message) => message.role === 'tool' && message.toolCallId === id),
     plan(held) {
       openInterrupts = held.interrupts;
       // Our client sends its state only when the page has changed it.
@@ -87,7 +93,9 @@ function translation(options: AgUiSerializerOptions, opening: RunOpening, caller
 
   function start(): AgUiEvent[] {
     const events = serializer.start();
+    const corrected = caller.correctedMessages?.();
     if (isTranscript) events.push(...snapshotsOf(transcriptOf(earlier, options)));
+    else if (corrected) events.push({ type: 'MESSAGES_SNAPSHOT', messages: corrected });
     if (state !== undefined && (isTranscript || !caller.holdsState(state)))
       events.push({ type: 'STATE_SNAPSHOT', snapshot: state });
     for (const notice of caller.notices) events.push({ type: 'CUSTOM', ...notice });

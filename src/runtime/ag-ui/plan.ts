@@ -44,6 +44,8 @@ const UNLISTED = {
 /** Decides what is taken from one request, and collects the notices about what is not. */
 export class RequestPlanner {
   readonly notices: Notice[] = [];
+  /** The caller's own messages without its stand-ins for results, if it holds any. */
+  correctedMessages: Message[] | undefined;
   readonly #input: AgUiRunInput;
   readonly #rules: InputRules;
 
@@ -65,8 +67,9 @@ export class RequestPlanner {
     if (spoken.length < messages.length) this.#unlisted('instructions');
 
     const fresh = newUserMessages(spoken, held);
-    const asksAgain = last?.role === 'user' && last.id === held.lastMessageId && resume.length === 0;
+    const asksAgain = resume.length === 0 && isCutBack(spoken, held);
     const toolMessages = spoken.filter((message) => message.role === 'tool');
+    this.correctedMessages = withoutStandIns(messages, held);
     return {
       answers: this.#answers(held, toolMessages),
       replies: this.#replies(held, toolMessages, spoken.at(-1 - fresh.length)),
@@ -132,6 +135,23 @@ export class RequestPlanner {
     if (this.#rules.unlisted === 'refuse') throw new HostError(code, message);
     this.notices.push({ name: 'agui-local.input_ignored', value: { field, code, message } });
   }
+}
+
+/** A history cut back to the latest message or, as assistant-ui cuts it, to stored results of that message's turn. */
+function isCutBack(messages: Message[], { lastMessageId, endedTurnHasResult }: HeldThread): boolean {
+  const at = messages.findLastIndex(({ role }) => role !== 'tool');
+  const results = messages.slice(at + 1);
+  if (results.length > 0) return results.every(({ id }) => endedTurnHasResult(id));
+  return messages[at]?.role === 'user' && messages[at].id === lastMessageId;
+}
+
+/** CopilotKit files each answer to an approval as the call's result, and would keep that in place of the real one. */
+function withoutStandIns(messages: Message[], { interrupts }: HeldThread): Message[] | undefined {
+  const gated = new Set(interrupts.flatMap(({ kind, call }) => (kind === 'approval' && call ? call.id : [])));
+  const kept = messages.filter((message) => message.role !== 'tool' || !gated.has(message.toolCallId));
+  // A caller that has not sent the call has not sent its whole history either, and a snapshot would cost it the rest.
+  const sentCall = kept.some((message) => 'toolCalls' in message && message.toolCalls?.some(({ id }) => gated.has(id)));
+  return sentCall && kept.length < messages.length ? kept : undefined;
 }
 
 function isEmpty(value: unknown): boolean {

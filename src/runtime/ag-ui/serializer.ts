@@ -95,7 +95,8 @@ export function serializerFor(options: AgUiSerializerOptions, reader: Reader): A
       case 'part-end':
         return parts.end(event.id);
       case 'result':
-        return event.fromPage && !reader.hearsPages ? [] : [resultEvent(event, options)];
+        // A stock client that is told of a frontend call again, and not of its result, runs it again.
+        return event.fromPage && !reader.hearsPages && !announced.has(event.id) ? [] : [resultEvent(event, options)];
       case 'step-start':
         return [scopes.startStep(event)];
       case 'step-end':

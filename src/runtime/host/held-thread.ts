@@ -17,6 +17,11 @@ export function heldThread(log: ThreadLog, bound: BoundThread, isKept: boolean):
     lastMessageId: thread.lastMessageId,
     hasMessage: (id) => log.messageIds.has(id),
     hasCall: (id) => thread.callIds.has(id) || Boolean(turn?.calls.has(id)),
+    endedTurnHasResult: (messageId) =>
+      thread.turn?.ended === true &&
+      thread.records
+        .slice(thread.turn.start.at)
+        .some((record) => record.type === 'result' && record.messageId === messageId),
     restoreState: (sent) => redaction.restore(sent, thread.state),
   };
 }

@@ -22,20 +22,30 @@ export function partOf(
 }
 
 /** What the caller will lack once its request is admitted. It is judged on the thread as it is before. */
-export function missingFor(log: ThreadLog, { runId, transcript }: RunRequest, admission: Admission): () => Missing {
+export function missingFor(
+  log: ThreadLog,
+  { runId, transcript, holdsResult }: RunRequest,
+  admission: Admission,
+): () => Missing {
   const { lastRun, unendedRun: dead, records } = log.thread;
   const from = dead && log.runIds.has(runId) ? dead.from : dead ? records.length : (lastRun?.end?.at ?? -1) + 1;
   if (transcript) {
     const isCurrent = transcript.after === lastRun?.id && !dead && !admission.rewind;
     return () => (isCurrent ? { from } : 'transcript');
   }
-  // Its history ends at the person's message, so it has nothing of the turn.
   if (admission.request.regenerate && admission.action !== 'start') {
-    return () => ({
-      from: log.thread.queued.length > 0 ? log.thread.records.length : (log.thread.turn?.start.at ?? 0),
-    });
+    return () => ({ from: historyEnd(log.thread, holdsResult) });
   }
   // There is no telling how much of a dead run it has heard.
   const takesUpDeadRun = dead && !log.runIds.has(runId) && admission.action === 'replay';
   return () => (takesUpDeadRun || admission.rewind ? 'transcript' : { from });
+}
+
+/** Where the history of a caller that regenerates ends: at the person's message, or at a result of its turn. */
+function historyEnd({ queued, records, turn }: Thread, holdsResult: RunRequest['holdsResult']): number {
+  if (queued.length > 0) return records.length;
+  const start = turn?.start.at ?? 0;
+  return (
+    start + records.slice(start).findLastIndex((record) => record.type === 'result' && holdsResult?.(record.id)) + 1
+  );
 }

@@ -21,6 +21,8 @@ export interface HeldThread {
   readonly lastMessageId: string | undefined;
   hasMessage(id: string): boolean;
   hasCall(id: string): boolean;
+  /** The latest turn has ended, and one of its results has this message id. */
+  endedTurnHasResult(messageId: string): boolean;
   /** Puts real values in place of the placeholders in a state that a page has sent back. */
   restoreState(sent: unknown): unknown;
 }
@@ -60,6 +62,8 @@ export interface ProtocolRequest<Event> {
   readonly detached?: boolean;
   /** Present if the caller shows the host's transcript. It holds it up to the end of the run `after`. */
   readonly transcript?: { readonly after?: string | undefined } | undefined;
+  /** The caller's history has this call's result, so a turn that is regenerated is told again only from there. */
+  holdsResult?(callId: string): boolean;
   /** Decides what is taken from the request. It may throw a `HostError`; nothing has been stored yet. */
   plan(held: HeldThread): MaybePromise<TurnRequest>;
   /** Hears which frontend tools the agent lists. It too may throw. */
@@ -70,7 +74,10 @@ export interface ProtocolRequest<Event> {
 }
 
 /** The part of a request that starts its run. */
-export type RunRequest = Pick<ProtocolRequest<unknown>, 'runId' | 'detached' | 'transcript' | 'plan' | 'checkTools'>;
+export type RunRequest = Pick<
+  ProtocolRequest<unknown>,
+  'runId' | 'detached' | 'transcript' | 'holdsResult' | 'plan' | 'checkTools'
+>;
 
 /** Everything that the host knows of a protocol. */
 export interface ProtocolAdapter<Event = unknown> {
