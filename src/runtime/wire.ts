@@ -60,6 +60,7 @@ export interface InterruptMetadata {
   readonly toolCall?: { readonly id: string; readonly name: string; readonly args: unknown };
   readonly editable?: readonly string[];
   readonly error?: string;
+  readonly editedArgs?: unknown;
   readonly deferred?: boolean;
   readonly expiresAt?: string;
 }

@@ -21,3 +21,16 @@ test('a tab hears of a run that begins while its first load is on its way', asyn
   delivered.open();
   await until(late, { messages: [{ content: 'hi' }, { content: 'You said: hi' }] });
 });
+
+test('a tab finds a run whose sender went away before it began', async () => {
+  const { client, open, fetch } = hostedClient({ agent: shop().agent });
+  const watcher = client.thread('t-1');
+  watcher.subscribe(() => {});
+  await until(watcher, { status: 'idle' });
+  const sender = open({
+    fetch: (url, init) =>
+      fetch(url, init).then((response) => (JSON.parse(init.body).runId ? new Promise(() => {}) : response)),
+  });
+  void sender.thread('t-1').send('hi');
+  await until(watcher, { messages: [{ content: 'hi' }, { content: 'You said: hi' }] });
+});

@@ -25,7 +25,12 @@ test('a bad edit leaves the card open with its error, and a partial edit is merg
   });
 
   await act(() => result.current.interrupt.approve({ editedArgs: { amount: -1 } }));
-  expect(result.current.interrupt).toMatchObject({ id, pending: false, error: expect.stringContaining('amount') });
+  expect(result.current.interrupt).toMatchObject({
+    id,
+    pending: false,
+    editedArgs: { amount: -1 },
+    error: expect.stringContaining('amount'),
+  });
   await act(() => result.current.interrupt.approve({ editedArgs: { amount: 40 } }));
   expect(refunds).toEqual([{ orderId: 'o-7', amount: 40 }]);
   expect(result.current.interrupt).toBeUndefined();

@@ -20,6 +20,7 @@ function interruptOf({
   schema,
   editable,
   error,
+  editedArgs,
   deferred,
   expiresAt,
 }: OpenInterrupt): Interrupt {
@@ -27,6 +28,7 @@ function interruptOf({
     toolCall: call && kind !== 'question' ? { id: call.id, name: call.name, args: call.args } : undefined,
     editable,
     error,
+    editedArgs,
     deferred,
     // Not the protocol's `expiresAt`: once that has passed, CopilotKit will not even send a cancel.
     expiresAt: expiresAt === undefined ? undefined : new Date(expiresAt).toISOString(),

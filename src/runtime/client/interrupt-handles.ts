@@ -15,6 +15,8 @@ export interface InterruptHandle<Tool extends ToolShape = UntypedTool> extends I
   readonly editable: readonly string[];
   /** Why the last answer was not taken. */
   readonly error: string | undefined;
+  /** The edit that came with that answer. Start a form from it, or a card that returns would show the original. */
+  readonly editedArgs: Partial<ArgsOf<Tool>> | undefined;
   /** Someone else has yet to decide. Approve again to ask for their decision. */
   readonly deferred: boolean;
   /** It has an answer, which is waiting for the others or is on its way. */
@@ -44,6 +46,7 @@ export function interruptHandle(
     toolCall,
     editable: own.editable ?? [],
     error: own.error,
+    editedArgs: own.editedArgs as InterruptHandle['editedArgs'],
     deferred: own.deferred ?? false,
     pending: answers.some((entry) => entry.interruptId === interruptId),
     approve: ({ editedArgs } = {}) =>

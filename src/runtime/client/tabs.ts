@@ -2,6 +2,8 @@ export interface ThreadChange {
   readonly threadId: string;
   /** The run that has begun, if that is the change. */
   readonly runId?: string;
+  /** The run has only been asked for. Its page may be gone before it can say that the run has begun. */
+  readonly isUnconfirmed?: boolean;
   /** Only the list of threads is affected. */
   readonly listOnly?: boolean;
 }

@@ -16,7 +16,7 @@ export function createThreadList(endpoint: Endpoint, tabs: Tabs, onDeleted: (thr
     () => current,
     () => {
       void refresh();
-      return tabs.listen(refresh);
+      return tabs.listen(({ isUnconfirmed }) => isUnconfirmed || refresh());
     },
   );
 

@@ -111,6 +111,7 @@ export class ThreadSession {
     const failedWith = (pattern: RegExp) => pattern.test(model.error?.code ?? '');
     this.sending = this.outbox.unsent = request;
     model.error = undefined;
+    if (endpoint.isHosted) this.tabs.announce({ threadId: this.threadId, isUnconfirmed: true });
     for (let tries = 0; ; tries++) {
       await exchanges.run(request);
       if (!endpoint.isHosted || !failedWith(/^ERR_CONCURRENT_RUN/) || this.#stopping) break;

@@ -22,6 +22,9 @@ import type { Task } from './work-loop.js';
 
 type Content = string | readonly ContentPart[];
 
+/** How long another tab has to confirm a run that it asked for, before this one looks for itself. */
+const CONFIRMATION_MS = 1500;
+
 /** One thread as the page sees it: its snapshot, and what a person can do. */
 export class ThreadStore implements AgUiThread {
   readonly threadId: string;
@@ -135,10 +138,17 @@ export class ThreadStore implements AgUiThread {
     // While nobody watched, no other tab was heard.
     session.isStale ||= session.endpoint.isHosted && !session.loop.isWorking;
     session.loop.wake();
-    return session.tabs.listen(({ threadId, runId, listOnly }, isOwn) => {
-      const isNews = threadId === this.threadId && !isOwn && !listOnly && (!runId || runId !== session.exchanges.runId);
-      if (isNews) session.refresh();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const stopListening = session.tabs.listen(({ threadId, runId, isUnconfirmed, listOnly }, isOwn) => {
+      if (threadId !== this.threadId || isOwn || listOnly) return;
+      clearTimeout(timer);
+      if (isUnconfirmed) timer = setTimeout(() => session.refresh(), CONFIRMATION_MS);
+      else if (!runId || runId !== session.exchanges.runId) session.refresh();
     });
+    return () => {
+      clearTimeout(timer);
+      stopListening();
+    };
   }
 
   /** Keeps messages in the order they were written, though the files of one take time to read. */

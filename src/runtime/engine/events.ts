@@ -54,6 +54,8 @@ export interface OpenInterrupt extends Scoped {
   readonly editable?: readonly string[] | undefined;
   /** Why the last answer was not taken. */
   readonly error?: string | undefined;
+  /** The edit that came with the last answer, so that a card which returns can show it. */
+  readonly editedArgs?: unknown;
   /** The approval port has put its decision off. */
   readonly deferred?: boolean | undefined;
   readonly expiresAt?: number | undefined;

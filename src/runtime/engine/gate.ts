@@ -3,7 +3,7 @@ import type { Tool } from './definitions.js';
 import type { Frame } from './frame.js';
 import { isObject, type JsonObject, sameJson, toJson } from './json.js';
 import { deniedCall, failedCall, type Outcome } from './outcomes.js';
-import { raise, raiseAgain } from './questions.js';
+import { editIn, raise, raiseAgain } from './questions.js';
 import { type Checked, check } from './schemas.js';
 import type { Ask, Call } from './turn.js';
 
@@ -33,7 +33,7 @@ export async function passGate(frame: Frame, call: Call, tool: Tool): Promise<'a
   const edit =
     typeof verdict === 'object' && verdict.approved ? await checkEdit(tool, args, verdict.editedArgs) : undefined;
   if (frame.closed || verdict === undefined) return 'waiting';
-  if (verdict === 'defer') return requestApproval(frame, call, tool, true);
+  if (verdict === 'defer') return requestApproval(frame, call, tool, ask);
   if (!edit) return deniedCall(verdict.reason);
   if (!edit.ok) {
     raiseAgain(execution, ask, edit.problem);
@@ -43,10 +43,11 @@ export async function passGate(frame: Frame, call: Call, tool: Tool): Promise<'a
   return 'approved';
 }
 
-function requestApproval({ execution, scope }: Frame, call: Call, tool: Tool, deferred?: true): 'waiting' {
+function requestApproval({ execution, scope }: Frame, call: Call, tool: Tool, putOff?: Ask): 'waiting' {
   const id = execution.environment.newId('int');
   const kind = tool.runsIn === 'page' ? 'confirmation' : 'approval';
-  raise(execution, { id, kind, callId: call.id, scope: scope.id, editable: tool.editable, deferred });
+  const deferral = putOff && { deferred: true, editedArgs: editIn(putOff) };
+  raise(execution, { id, kind, callId: call.id, scope: scope.id, editable: tool.editable, ...deferral });
   return 'waiting';
 }
 

@@ -2,7 +2,7 @@ import type { Question } from './definitions.js';
 import type { Execution } from './execution.js';
 import type { Frame } from './frame.js';
 import { signatureOf } from './journal.js';
-import { toJson } from './json.js';
+import { isObject, toJson } from './json.js';
 import { failedCall, type Outcome } from './outcomes.js';
 import type { RecordOf, StepMark } from './records.js';
 import { parked } from './scheduling.js';
@@ -18,8 +18,13 @@ export function raise({ writer, environment }: Execution, interrupt: Omit<Raised
 }
 
 /** Under the same id, and without its mark: a replay asks for it only once. */
-export function raiseAgain(execution: Execution, { raised }: Ask, error?: string): void {
-  raise(execution, { ...raised, nth: undefined, idleMs: undefined, error });
+export function raiseAgain(execution: Execution, ask: Ask, error?: string): void {
+  raise(execution, { ...ask.raised, nth: undefined, idleMs: undefined, error, editedArgs: editIn(ask) });
+}
+
+export function editIn({ raised, answer }: Ask): unknown {
+  const payload = raised.kind === 'question' ? undefined : answer?.payload;
+  return isObject(payload) && isObject(payload.editedArgs) ? payload.editedArgs : undefined;
 }
 
 /** `run.ask` */

@@ -1,4 +1,5 @@
-import { $ZodAsyncError, type $ZodType, safeParse, safeParseAsync, toJSONSchema } from 'zod/v4/core';
+import type { ZodType } from 'zod';
+import { $ZodAsyncError, type $ZodType, safeParse, safeParseAsync } from 'zod/v4/core';
 import type { JsonObject } from './json.js';
 
 export type Checked = { readonly ok: true; readonly value: unknown } | { readonly ok: false; readonly problem: string };
@@ -23,11 +24,11 @@ function parse(schema: $ZodType, value: unknown) {
   }
 }
 
+/** Asks the schema itself: zod's free `toJSONSchema` would bring a converter for every one of its types into the worker. */
 export function jsonSchemaOf(schema: $ZodType): JsonObject {
-  const { $schema: _dialect, ...json } = toJSONSchema(schema, {
-    io: 'input',
-    target: 'draft-7',
-    unrepresentable: 'any',
-  });
+  const { toJSONSchema } = schema as Partial<ZodType>;
+  if (!toJSONSchema) throw new TypeError("A schema must come from 'zod', 4.2 or later, and not from 'zod/mini'.");
+  const options = { io: 'input', target: 'draft-7', unrepresentable: 'any' } as const;
+  const { $schema: _dialect, ...json } = toJSONSchema.call(schema, options);
   return json;
 }

@@ -95,7 +95,11 @@ export class EventServer {
     return {
       ...settlement,
       result: this.redaction.value(settlement.result),
-      interrupts: settlement.interrupts?.map((item) => ({ ...item, call: item.call && redactCall(item.call) })),
+      interrupts: settlement.interrupts?.map((item) => ({
+        ...item,
+        call: item.call && redactCall(item.call),
+        editedArgs: this.redaction.value(item.editedArgs),
+      })),
       calls: settlement.calls?.map(redactCall),
     };
   }
