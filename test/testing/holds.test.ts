@@ -1,8 +1,9 @@
+import { HttpAgent } from '@ag-ui/client';
 import { defineAgent } from 'agui-local';
 import { expect, test } from 'vitest';
 import { said } from '../support/client.js';
 import { shop } from '../support/shop.js';
-import { decide, start } from './support.js';
+import { decide, eventually, start } from './support.js';
 
 test('a run is walked from point to point, and nothing runs ahead of the page', async () => {
   const { thread, now, hold, held, release, executions } = await start({ agent: shop().agent, hold: 'start' });
@@ -83,4 +84,20 @@ test('a point that never comes is named', async () => {
   const { thread, held } = await start({ agent: shop().agent, hold: { text: 'absent' } });
   void thread.send('hi');
   await expect(held()).rejects.toThrow('The turn ended without reaching {"text":"absent"}.');
+});
+
+test('a stock client that hangs up at a hold cancels its run, and can run again', async () => {
+  const { fetch, held, executions, client } = await start({ agent: shop().agent, hold: { text: 'Let me ' } });
+  const initialMessages = [{ id: 'm-1', role: 'user', content: 'refund' }];
+  const official = new HttpAgent({ url: '/any', threadId: 't', fetch, initialMessages });
+  const running = official.runAgent();
+  await held();
+  official.abortRun();
+  await running;
+  await eventually(() => expect(client.thread('t').getSnapshot().outcome).toBe('cancelled'));
+  expect(executions).toEqual([]);
+
+  official.addMessage({ id: 'm-2', role: 'user', content: 'again' });
+  await official.runAgent({ abortController: new AbortController() });
+  expect(said(official).at(-1)).toBe('You said: again');
 });

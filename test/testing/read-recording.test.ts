@@ -16,6 +16,8 @@ test.each(
     'one saved on Windows': `\uFEFF${sse.replaceAll('\n', '\r\n')}`,
     'one from curl -i': `$ curl -i localhost\nHTTP/1.1 200 OK\ncontent-type: text/event-stream\n\n${sse}`,
     'one with other fields': `: hi\n\n${sse.replaceAll(/^data: /gm, 'event: message\nid: 1\ndata:')}data: [DONE]\n`,
+    'one in colour': sse.replaceAll(/^data:/gm, '\x1b[32mdata:\x1b[0m'),
+    'one from curl -v': `> POST /agent\n} [80 bytes data]\n< HTTP/1.1 200 OK\n{ [5 bytes data]\n${sse}`,
     'one without empty lines': sse.replaceAll('\n\n', '\n').trim(),
     'one with events over many lines': events
       .map((event) => JSON.stringify(event, null, 1).replaceAll(/(^|\n)/g, '$1data: '))
@@ -23,6 +25,7 @@ test.each(
     'a JSON array': pretty,
     'one with a trailing comma': pretty.replace(/\n]$/, ',\n]'),
     'one under "events"': JSON.stringify({ events }),
+    'one pasted from a chat': ['```json', '// the greeting', pretty, '```'].join('\n'),
     'JSON lines': lines.join('\n'),
     'a parsed array': events,
   }),

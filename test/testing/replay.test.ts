@@ -5,7 +5,7 @@ import { record, replay } from 'agui-local/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { said, text } from '../support/client.js';
 import { shop } from '../support/shop.js';
-import { decide, run, start } from './support.js';
+import { decide, eventually, run, start } from './support.js';
 
 function threadOn(fetch, options = {}) {
   const client = createAgUiClient({ url: `/${crypto.randomUUID()}`, fetch, ...options });
@@ -91,18 +91,18 @@ test('the recorded pacing is kept', async () => {
   const { fetch, recording } = record(replay(slow));
   const thread = threadOn(fetch);
   void thread.send('hi');
-  await vi.waitFor(() => expect(thread.getSnapshot().messages).toHaveLength(2));
+  await eventually(() => expect(thread.getSnapshot().messages).toHaveLength(2));
   await vi.advanceTimersByTimeAsync(60_000);
-  await vi.waitFor(() => expect(thread.getSnapshot().status).toBe('idle'));
+  await eventually(() => expect(thread.getSnapshot().status).toBe('idle'));
   expect(recording.runs[0].events.map(({ ms }) => ms >= 60_000)).toEqual([false, false, true, true, true]);
 
   const again = threadOn(replay(recording));
   void again.send('hi');
-  await vi.waitFor(() => expect(again.getSnapshot().messages).toHaveLength(2));
+  await eventually(() => expect(again.getSnapshot().messages).toHaveLength(2));
   await vi.advanceTimersByTimeAsync(30_000);
   expect(said(again.getSnapshot())).toEqual(['hi']);
   await vi.advanceTimersByTimeAsync(31_000);
-  await vi.waitFor(() => expect(said(again.getSnapshot())).toEqual(['hi', 'Late']));
+  await eventually(() => expect(said(again.getSnapshot())).toEqual(['hi', 'Late']));
 });
 
 test('a capture answers any message with its turns in order, for the official client too', async () => {

@@ -1,5 +1,5 @@
 import { startTestAgent } from 'agui-local/testing';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 
 /** A test agent that is disposed of with the test. `now()` is its thread's snapshot. */
 export async function start(options) {
@@ -18,3 +18,5 @@ export const run = (...events) => [
   ...events,
   { type: 'RUN_FINISHED', threadId: 't', runId: 'r' },
 ];
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 10_000, interval: 20 });

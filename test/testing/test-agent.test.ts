@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { said } from '../support/client.js';
 import { shop } from '../support/shop.js';
-import { decide, start } from './support.js';
+import { decide, eventually, start } from './support.js';
 
 test('a history that ends at an approval leaves the thread paused, and only what follows is counted', async () => {
   const { agent, refunds } = shop();
@@ -40,7 +40,7 @@ test("a frontend call that the history leaves open goes to the page's handler", 
   const { thread, now } = await start({ agent: shop().agent, history: ['book'] });
   expect(now().pendingCalls).toMatchObject([{ name: 'pick_date' }]);
   thread.registerTool({ name: 'pick_date', handler: () => ({ date: '2027-03-09' }) });
-  await vi.waitFor(() => expect(said(now()).at(-1)).toBe('Booked for 2027-03-09.'));
+  await eventually(() => expect(said(now()).at(-1)).toBe('Booked for 2027-03-09.'));
 });
 
 test.each([
@@ -78,6 +78,25 @@ test('executions include the tools of plain code, sub-agents and a factory', asy
   expect(executions.map(({ args }) => args.orderId)).toEqual(['o-1', 'o-2']);
 });
 
+test.each([true, false])('a model with private fields works, with stream: %s', async (stream) => {
+  class Model {
+    #inner = scriptedModel({ fallback: 'From a class.' });
+    specificationVersion = 'v3';
+    provider = 'own';
+    get modelId() {
+      return this.#inner.modelId;
+    }
+    doStream(options) {
+      return this.#inner.doStream(options);
+    }
+    doGenerate(options) {
+      return this.#inner.doGenerate(options);
+    }
+  }
+  const { now } = await start({ agent: defineAgent({ name: 'a', model: new Model(), stream }), history: ['hi'] });
+  expect(said(now())).toEqual(['hi', 'From a class.']);
+});
+
 test('the official client can use its fetch', async () => {
   const { fetch, requests } = await start({ agent: shop().agent });
   const official = new HttpAgent({ url: '/any', fetch, initialMessages: [{ id: 'm', role: 'user', content: 'hi' }] });
@@ -92,10 +111,10 @@ test('a pace spaces the words out, and disposal leaves no run, timer or stored t
   const { thread, now, sessions, dispose, fetch } = await start({ agent: shop().agent, pace: 60_000 });
   const owner = { namespace: '', principal: '' };
   const sending = thread.send('one two three');
-  await vi.waitFor(async () => expect(await sessions.list(owner)).toHaveLength(1));
-  await vi.waitFor(() => expect(now().steps).toHaveLength(1));
+  await eventually(async () => expect(await sessions.list(owner)).toHaveLength(1));
+  await eventually(() => expect(now().steps).toHaveLength(1));
   await vi.advanceTimersByTimeAsync(60_000);
-  await vi.waitFor(() => expect(said(now()).at(-1)).toBe('You '));
+  await eventually(() => expect(said(now()).at(-1)).toBe('You '));
   expect(vi.getTimerCount()).toBeGreaterThan(0);
 
   await dispose();
@@ -113,7 +132,7 @@ test('a signal ends a history that hangs', async () => {
     history: ['hi', 'again'],
     signal: leaving.signal,
   });
-  await vi.waitFor(() => expect(run).toHaveBeenCalled());
+  await eventually(() => expect(run).toHaveBeenCalled());
   leaving.abort(new Error('left'));
   await expect(starting).rejects.toThrow('left');
   expect(run.mock.calls.map(([{ signal }]) => signal.aborted)).toEqual([true]);

@@ -48,13 +48,19 @@ export function readRecording(source: RecordingSource, name = 'The recording'): 
 }
 
 function parse(text: string, name: string): ReturnType<typeof readJsonValues> {
-  const lines = text.replace(/^\uFEFF/, '').split(/\r\n?|\n/);
+  const lines = text.split(/\r\n?|\n/).map(undecorated);
   const isCapture = lines.some((line) => /^\s*data:/.test(line));
   try {
     return readJsonValues((isCapture ? lines.map(dataOf) : lines).join('\n'));
   } catch (error) {
     throw error instanceof SyntaxFault ? new Error(`${name}, line ${error.line}: ${error.message}.`) : error;
   }
+}
+
+/** Less what a terminal, an editor or a chat adds: colours, a byte order mark, comments and code fences. */
+function undecorated(line: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one.
+  return line.replace(/\x1b\[[\d;]*[mK]/g, '').replace(/^\uFEFF?\s*(\/\/|```).*|^\uFEFF/s, '');
 }
 
 /**
@@ -64,7 +70,8 @@ function parse(text: string, name: string): ReturnType<typeof readJsonValues> {
 function dataOf(line: string): string {
   const [, data] = /^\s*data:(.*)$/s.exec(line) ?? [];
   if (data !== undefined) return data.trim() === '[DONE]' ? '' : data;
-  return /^\s*[{}[\]"]|^\w*:?\s*\{.*"type"/.test(line) ? line : '';
+  const isComment = /^:|^[{}] \[\d+ bytes data]/.test(line);
+  return !isComment && /^\s*[{}[\]"]|"type"\s*:\s*"[A-Z_]+"/.test(line) ? line : '';
 }
 
 function runsIn(values: readonly unknown[], refuse: Refuse): RecordedRun[] {

@@ -6,7 +6,7 @@ import { sleep } from '../engine/scheduling.js';
 import { chooseRun, latestTurn, mintedIds } from './choose-run.js';
 import { type RecordingSource, readRecording } from './read-recording.js';
 import type { RecordedEvent, Recording } from './recording.js';
-import { assertPace, HUMAN_WORD_MS, type Pace } from './stage.js';
+import { assertPace, type Pace, wordMs } from './stage.js';
 import { isRun } from './staged-fetch.js';
 import { eventResponse, type Fetch, readCall } from './streams.js';
 
@@ -54,13 +54,12 @@ export function calledTools({ runs }: Recording): string[] {
 
 async function* paced(entries: readonly RecordedEvent[], pace: Pace, gone: AbortSignal): AsyncGenerator<WireEvent> {
   const isTimed = pace === 'human' && entries.some(({ ms }) => ms);
-  const wordMs = pace === 'human' ? HUMAN_WORD_MS : pace === 'instant' ? 0 : pace;
   // Chunks are served as a start, content and an end, which gives a hold its points.
   const expanded: WireEvent[] = [];
   const expand = expandChunks((event) => expanded.push(event));
   let elapsed = 0;
   for (const { ms = elapsed, event } of entries) {
-    const pause = isTimed ? ms - elapsed : typeof (event as { delta?: unknown }).delta === 'string' ? wordMs : 0;
+    const pause = isTimed ? ms - elapsed : typeof (event as { delta?: unknown }).delta === 'string' ? wordMs(pace) : 0;
     elapsed = Math.max(elapsed, ms);
     if (pause > 0) await sleep(pause, gone);
     expand(event);

@@ -4,7 +4,11 @@ import { Hold } from './hold.js';
 /** `human` is a reading speed, or a recording's own timing. A number is the milliseconds before each word. */
 export type Pace = 'instant' | 'human' | number;
 
-export const HUMAN_WORD_MS = 40;
+const HUMAN_WORD_MS = 40;
+
+export function wordMs(pace: Pace): number {
+  return pace === 'human' ? HUMAN_WORD_MS : pace === 'instant' ? 0 : pace;
+}
 
 export function assertPace(pace: unknown): void {
   if (pace === 'instant' || pace === 'human' || (typeof pace === 'number' && pace >= 0)) return;
@@ -30,8 +34,4 @@ export class Stage {
   pace: Pace = 'instant';
   /** The latest request answers a pause, so the agent function starts by replaying its journal. */
   isResuming = false;
-
-  get wordMs(): number {
-    return this.pace === 'human' ? HUMAN_WORD_MS : this.pace === 'instant' ? 0 : this.pace;
-  }
 }

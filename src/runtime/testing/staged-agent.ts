@@ -5,7 +5,7 @@ import type { LanguageModel } from '../engine/language-model.js';
 import { ToolError } from '../engine/outcomes.js';
 import { sleep } from '../engine/scheduling.js';
 import { fieldOf, phraseEnd } from './points.js';
-import type { Stage, ToolExecution } from './stage.js';
+import { type Stage, type ToolExecution, wordMs } from './stage.js';
 
 /** A tool takes as long as this many words. */
 const WORDS_PER_TOOL = 10;
@@ -19,7 +19,8 @@ export function stagedAgent(root: Agent, stage: Stage): Agent {
   const { hold, faults } = stage;
   // Models and tools wait, and never the agent function: the engine takes a replay that stalls for one that diverged.
   async function wait(words: number, signal: AbortSignal | undefined): Promise<void> {
-    if (words * stage.wordMs > 0) await sleep(words * stage.wordMs, signal);
+    const ms = words * wordMs(stage.pace);
+    if (ms > 0) await sleep(ms, signal);
     await hold.whileBraked(signal);
   }
 

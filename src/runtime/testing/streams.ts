@@ -30,24 +30,20 @@ export function frameReader(): (chunk?: Uint8Array) => string[] {
   };
 }
 
-/** The events of a body that our own host or replay has written. Leaving early, or `signal`, hangs up on it. */
-export async function* eventsIn(body: ReadableStream<Uint8Array>, signal: AbortSignal): AsyncGenerator<WireEvent> {
+/** The events of a body that our own host or replay has written. `signal` hangs up on it. */
+export function eventsIn(body: ReadableStream<Uint8Array>, signal: AbortSignal): AsyncGenerator<WireEvent> {
   const reader = body.getReader();
   const framesIn = frameReader();
-  const hangUp = () => reader.cancel().catch(() => {});
-  signal.addEventListener('abort', hangUp);
-  try {
-    while (!signal.aborted) {
-      const { done, value } = await reader.read();
-      if (done) return;
-      for (const data of framesIn(value)) yield JSON.parse(data);
+  // Outside the generator, which never starts for a caller who leaves without reading.
+  signal.addEventListener('abort', () => reader.cancel().catch(() => {}));
+  return (async function* () {
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      for (const data of framesIn(read.value)) yield JSON.parse(data);
     }
-  } finally {
-    void hangUp();
-  }
+  })();
 }
 
-/** Streams events as the reader asks for them. `produce` gets a signal that aborts when the reader or `signals` do. */
+/** Streams events as the reader asks for them. `produce` gets a signal that aborts once nothing more will be read. */
 export function eventResponse(
   produce: (gone: AbortSignal) => AsyncGenerator<WireEvent>,
   ...signals: (AbortSignal | undefined)[]

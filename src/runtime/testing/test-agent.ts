@@ -171,7 +171,7 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
     async held() {
       await stage.hold.reached();
       // Streamed text is published in batches. Asking for the thread publishes what it has heard.
-      client.thread(requests.at(-1)?.threadId ?? threadId);
+      client.thread(threadId);
     },
     release: () => stage.hold.moveTo(undefined),
     dispose,
