@@ -92,7 +92,10 @@ export class Exchanges {
       const error = this.#model.error;
       this.#model.error = undefined;
       this.isRunOpen = true;
-      await new Promise((resolve) => setTimeout(resolve, RECOVERY_DELAYS_MS[attempt]));
+      await new Promise((resolve) => {
+        const timer = setTimeout(resolve, RECOVERY_DELAYS_MS[attempt]);
+        signal.addEventListener('abort', () => resolve(clearTimeout(timer)));
+      });
       if (this.isStopping || signal.aborted) {
         this.isRunOpen = false;
         this.#model.error = error;
