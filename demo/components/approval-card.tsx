@@ -74,7 +74,7 @@ function RefundApproval({ interrupt }: { interrupt: InterruptHandle }): ReactEle
             name="answer"
             inputMode="decimal"
             autoComplete="off"
-            defaultValue={Number(proposed).toFixed(2)}
+            defaultValue={String(interrupt.editedArgs?.amount ?? Number(proposed).toFixed(2))}
             aria-invalid={Boolean(error)}
             aria-describedby={error && errorId}
           />

@@ -50,6 +50,8 @@ export function refundTests(it) {
       await desk.focusOn(desk.amount);
       expect(await desk.amount.inputValue()).toBe(typed);
     }
+    await desk.page.reload();
+    expect(await desk.amount.inputValue()).toBe('1.005');
     await desk.amount.fill('40.50');
     await desk.button('Approve').click();
     const answer = 'Done, with your change. I have refunded $40.50 on order o-7. That leaves $88.50';
