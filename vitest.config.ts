@@ -16,7 +16,7 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      project('node', '{storage,runtime,durability,client,react,testing,electron,types,budgets}', 20_000),
+      project('node', '{storage,runtime,durability,client,react,testing,electron,types,budgets,docs}', 20_000),
       project('react-18', 'react', 20_000, [...sourceAliases, react18]),
       project('browser', 'browser', 60_000),
       project('package', 'package', 120_000),
