@@ -18,7 +18,7 @@ export interface AgentWorkerOptions {
 }
 
 export interface AgentWorker {
-  /** Waits until the agent is ready, and never sends a request to the web server. */
+  /** Waits until the agent is ready, so that no request for it reaches the web server. Other URLs go to the network. */
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
   /** Says where the agent runs. From then on the global `fetch` reaches it too. */
   readonly ready: Promise<'worker' | 'page'>;
@@ -65,9 +65,7 @@ export function startAgentWorker(options: AgentWorkerOptions = {}): AgentWorker 
     async fetch(input, init) {
       const found = await currentRoute();
       const request = new Request(input, init);
-      if (!isAgentUrl(found, request.url)) {
-        throw workerError('ERR_WORKER_PATH', `The agent is at ${found.urls[0]}. Use that URL, or set its \`path\`.`);
-      }
+      if (!isAgentUrl(found, request.url)) return fetch(request);
       const response = await found.fetch(request);
       // Only replies to thread operations are marked, so this was a run, and there is now something to keep.
       if (shouldPersist && response.ok && !response.headers.get('content-type')?.includes(HOST_MARK)) {

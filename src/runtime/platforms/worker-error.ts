@@ -5,8 +5,7 @@ export type AgentWorkerErrorCode =
   | 'ERR_WORKER_NOT_JAVASCRIPT'
   | 'ERR_WORKER_SCOPE'
   | 'ERR_WORKER_FOREIGN'
-  | 'ERR_WORKER_FAILED'
-  | 'ERR_WORKER_PATH';
+  | 'ERR_WORKER_FAILED';
 
 export interface AgentWorkerError extends Error {
   readonly code: AgentWorkerErrorCode;

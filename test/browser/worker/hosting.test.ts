@@ -55,9 +55,18 @@ test('a script that was missing is tried again by the next request', async ({ op
   await tab.answers('You said: hi');
 });
 
-test("a URL that is not the agent's is refused, not sent to the server", async ({ open }) => {
-  const tab = await open('/', { url: '/api/agent', say: 'hi' });
-  await tab.shows({ error: expect.stringMatching(/^ERR_WORKER_PATH: The agent is at http:.*\d\/agent\./) });
+test('changing only the URL moves the app to a backend', async ({ open, site }) => {
+  const events = [
+    { type: 'RUN_STARTED', threadId: 't', runId: 'r' },
+    { type: 'TEXT_MESSAGE_CHUNK', messageId: 'm', delta: 'From the backend' },
+    { type: 'RUN_FINISHED', threadId: 't', runId: 'r' },
+  ];
+  site.mounts['/api/chat'] = reply(
+    'text/event-stream',
+    events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(''),
+  );
+  const tab = await open('/', { url: '/api/chat', say: 'hi' });
+  await tab.answers('From the backend');
 });
 
 test('a form posted from another site starts nothing', async ({ open, site, points }) => {
