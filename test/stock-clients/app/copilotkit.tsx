@@ -13,6 +13,11 @@ import { StoredAgent } from 'guide/stored-agent.ts';
 import * as z from 'zod';
 import { AGENT, ApprovalCard, mount, PICK_DATE, pickDate, restores, showError, ToolCard } from './shared.js';
 
+// On a busy machine the default Markdown renderer can stay on an early piece of a fast stream, from any server.
+const messageView = {
+  assistantMessage: { markdownRenderer: ({ content }) => content && <p className="said">{content}</p> },
+};
+
 function Chat() {
   const { agent } = useAgent();
   const { copilotkit } = useCopilotKit();
@@ -28,7 +33,7 @@ function Chat() {
 
   return (
     <main data-busy={agent.isRunning} style={{ height: '85vh' }}>
-      <CopilotChat threadId={AGENT.threadId} onError={({ error }) => showError(error)} />
+      <CopilotChat messageView={messageView} threadId={AGENT.threadId} onError={({ error }) => showError(error)} />
       <button type="button" onClick={regenerate}>
         Regenerate
       </button>

@@ -11,7 +11,7 @@ function readView() {
   const texts = (selector) => [...document.querySelectorAll(selector)].map(({ textContent }) => textContent.trim());
   return {
     busy: document.querySelector('main')?.dataset.busy !== 'false',
-    said: texts('.said, [data-testid=copilot-user-message], [data-testid=copilot-assistant-message] p:not(.call)'),
+    said: texts('.said, [data-testid=copilot-user-message]'),
     calls: texts('.call'),
     prompts: texts('.prompt'),
     errors: texts('.error'),
