@@ -10,6 +10,7 @@ export const HOST_MARK = 'agui-local=';
 
 export const MAX_TITLE_LENGTH = 200;
 
+/** Sent with `agUiLocal: WIRE_VERSION`. Without `runId` and `messages`, no AG-UI server can take it for a run. */
 export type ThreadOperation =
   | { readonly op: 'list' }
   | { readonly op: 'load' | 'stop' | 'export' | 'delete'; readonly threadId: string }
@@ -18,9 +19,6 @@ export type ThreadOperation =
   | { readonly op: 'claim'; readonly threadId: string; readonly callId: string; readonly idempotent?: boolean }
   /** Stores one frontend call's result while others are still unanswered. */
   | { readonly op: 'reply'; readonly threadId: string; readonly message: ToolReply };
-
-/** The body of an operation. Without `runId` and `messages`, no AG-UI server can take it for a run. */
-export type OperationBody = ThreadOperation & { readonly agUiLocal: number };
 
 /** `answered`: the call needs nothing more. `outcome-unknown`: another page started its handler and has gone. */
 export type ClaimVerdict = 'granted' | 'answered' | 'outcome-unknown';

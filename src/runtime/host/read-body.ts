@@ -1,7 +1,7 @@
 import { parseJson } from '../engine/json.js';
 import { HostError, invalidInput } from './host-error.js';
 
-export const DEFAULT_MAX_BODY_BYTES = 8 * 1024 * 1024;
+const DEFAULT_MAX_BODY_BYTES = 8 * 1024 * 1024;
 const MAX_DEPTH = 64;
 
 /** Reads a JSON body, and stops reading as soon as it passes the ceiling. */

@@ -10,7 +10,7 @@ export const OWN_CLIENT = { agUiLocal: { version: 1 } };
  * One process's view of a shared store. Once it is killed, its locks are free and nothing of it reaches the store.
  * `beforeWrite` and `afterWrite` may kill it, throw or wait.
  */
-export function mortalSessions(store, { beforeWrite = () => {}, afterWrite = () => {} } = {}) {
+function mortalSessions(store, { beforeWrite = () => {}, afterWrite = () => {} } = {}) {
   const held = new Set();
   const death = gate();
   const life = {
