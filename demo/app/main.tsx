@@ -6,7 +6,7 @@ import { createEventLog } from './event-log.js';
 
 const worker = startAgentWorker();
 const log = createEventLog();
-const client = createAgUiClient({ url: '/agent', fetch: log.watch(worker.fetch) });
+const client = createAgUiClient({ url: '/agent', fetch: log.watch(worker.fetch), history: 'host' });
 
 /** Most often the browser is refusing the site its storage. */
 function onUncaughtError(error: unknown) {
