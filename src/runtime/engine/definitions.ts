@@ -79,6 +79,8 @@ export interface Agent<Result = unknown> {
   readonly initialState: unknown;
   readonly redact: RedactionPolicy;
   readonly frontendTools: readonly string[];
+  /** True of the model loop over plain tools: what it does next never depends on when a result arrives. */
+  readonly ignoresTiming?: boolean;
   run(run: Run): MaybePromise<Result>;
 }
 

@@ -63,7 +63,7 @@ async function endRun({ writer, newId }: Environment, ending: RunSettlement): Pr
 
 async function executeTurn(environment: Environment, agent: Agent, signal: AbortSignal): Promise<RunSettlement> {
   if (signal.aborted) return { kind: 'cancelled' };
-  const execution = new Execution(environment);
+  const execution = new Execution(environment, agent);
   const stop = () => void execution.end({ kind: 'cancelled' });
   signal.addEventListener('abort', stop);
   void runAgentFunction(new Frame(execution, execution.turn.root, agent)).then(({ value, failure }) =>

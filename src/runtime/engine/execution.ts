@@ -1,6 +1,6 @@
 import type { DecideApproval } from './approvals.js';
 import { closingRecords, type NewId } from './closing.js';
-import type { Shared } from './definitions.js';
+import type { Agent, Shared } from './definitions.js';
 import type { RunSettlement } from './events.js';
 import { type FailureCode, RunFailure } from './failures.js';
 import type { Frame } from './frame.js';
@@ -9,7 +9,7 @@ import { deepFreeze } from './json.js';
 import type { LogWriter } from './log-writer.js';
 import { applyChange } from './patch.js';
 import type { TurnRecord } from './records.js';
-import { deferred, nextTask, parked, waitAtMost } from './scheduling.js';
+import { deferred, nextTask, parked, TimeSlice, waitAtMost } from './scheduling.js';
 import type { Thread } from './thread.js';
 import { isWithin, required, type Scope, summaryOf, type Turn } from './turn.js';
 import type { PriceTable } from './usage.js';
@@ -43,6 +43,7 @@ export class Execution {
   readonly turn: Turn;
   readonly journal: Journal;
   readonly frames = new Set<Frame>();
+  readonly slice = new TimeSlice();
   /** Set if a pause is to be reported together with a failure. */
   pauseFailure: FailureCode | undefined;
   readonly #ended = deferred<RunSettlement>();
@@ -54,13 +55,15 @@ export class Execution {
   #activity = 0;
   #hasWaits = false;
 
-  constructor(environment: Environment) {
+  constructor(environment: Environment, agent: Agent) {
     this.environment = environment;
     this.writer = environment.writer;
     this.thread = this.writer.log.thread;
     this.turn = required(this.thread.turn);
     this.#seenState = { value: this.turn.start.state, at: this.turn.start.at };
     this.journal = new Journal(this.thread, this.turn, {
+      // The function first runs as far as it can, so what it reads and which step wins a race never depend on timing.
+      beforeDelivery: () => (agent.ignoresTiming && !this.slice.isUsedUp ? undefined : this.slice.yield()),
       onDelivery: () => this.pauseIfWaiting(),
       onFailure: (error) => {
         environment.onError(error);

@@ -1,7 +1,7 @@
 import { RunFailure } from './failures.js';
 import { canonicalJson } from './json.js';
 import type { StepMark, TurnRecord } from './records.js';
-import { type Deferred, deferred, nextTask } from './scheduling.js';
+import { type Deferred, deferred } from './scheduling.js';
 import type { Thread } from './thread.js';
 import { required, type Scope, type Turn } from './turn.js';
 
@@ -23,6 +23,8 @@ type Moment =
   | { readonly at: number; readonly finished: Deferred<void>; readonly stored?: Promise<void> };
 
 export interface JournalListener {
+  /** What the next result must wait for. */
+  beforeDelivery(): Promise<void> | undefined;
   /** A result has been handed to the agent function. */
   onDelivery(): void;
   onFailure(error: unknown): void;
@@ -109,8 +111,8 @@ export class Journal {
     clearTimeout(this.#stall);
     for (let moment = this.#moments[this.#next]; moment && !this.#closed; moment = this.#moments[this.#next]) {
       if (!('begins' in moment)) {
-        // The function first runs as far as it can, so what it reads and which step wins a race never depend on timing.
-        await Promise.all([moment.stored, nextTask()]);
+        await this.#listener.beforeDelivery();
+        await moment.stored;
         this.advanceTo(moment.at);
         moment.finished.resolve();
         this.#listener.onDelivery();

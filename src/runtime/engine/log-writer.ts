@@ -71,7 +71,7 @@ export class LogWriter {
     const batch = this.#batch;
     if (!batch) return this.#lastCommit;
     batch.urgent = true;
-    queueMicrotask(() => this.#flush());
+    void Promise.resolve().then(() => this.#flush());
     return batch.committed.promise;
   }
 
@@ -120,7 +120,7 @@ export class LogWriter {
     if (!this.#batch) {
       this.#batch = { records: [], deltas: new Map(), committed: deferred(), urgent: false, stored: false };
       this.#lastCommit = this.#batch.committed.promise;
-      if (!this.#closed) this.#timer = setTimeout(() => this.store(), BATCH_INTERVAL_MS);
+      if (!this.#closed) this.#timer ??= setTimeout(() => this.#storeOnTime(), BATCH_INTERVAL_MS);
     }
     const records: LogRecord[] = this.log.isEmpty ? [{ type: 'format', version: FORMAT_VERSION }, record] : [record];
     try {
@@ -131,6 +131,12 @@ export class LogWriter {
     }
     this.#batch.records.push(...records);
     return this.#batch;
+  }
+
+  // One timer serves every batch that begins before it fires, since most are stored sooner anyway.
+  #storeOnTime(): void {
+    this.#timer = undefined;
+    void this.store();
   }
 
   #tell(record: LogRecord | Diagnostic, after?: Batch): void {
@@ -147,7 +153,6 @@ export class LogWriter {
     this.#flushing = true;
     for (let batch = this.#batch; batch?.urgent && !this.#closed; batch = this.#batch) {
       this.#batch = undefined;
-      clearTimeout(this.#timer);
       try {
         await this.#commit(batch.records, batch.records.some(precedesEffect));
       } catch (failure) {

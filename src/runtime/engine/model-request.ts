@@ -8,9 +8,6 @@ import { buildPrompt } from './prompt.js';
 import { classifyFault, cutShort, unsupportedFeature } from './provider-faults.js';
 import { nextTask, sleep } from './scheduling.js';
 
-/** A model that never waits must still let tokens out and a stop in. */
-const TIME_SLICE_MS = 8;
-
 export interface ResolvedRequest extends ModelRequest {
   readonly tools: readonly Tool[];
   readonly messages: readonly ConversationMessage[];
@@ -58,19 +55,22 @@ async function stream(
 ): Promise<void> {
   const reader = (await model.doStream(options)).stream.getReader();
   const { signal } = frame.controller;
+  const { slice } = frame.execution;
   const cancel = () => void reader.cancel().catch(() => {});
   signal.addEventListener('abort', cancel);
   try {
-    let yieldAt = 0;
+    let hasSpoken = false;
     while (!signal.aborted) {
       const { done, value } = await reader.read();
       if (signal.aborted || (done && output.finishReason !== undefined)) return;
       if (done) throw cutShort();
       output.take(value);
-      if (value.type.endsWith('delta') && performance.now() >= yieldAt) {
+      if (!hasSpoken && value.type === 'text-delta') {
+        hasSpoken = true;
+        // The first token's readers wake in one task, and send it in the next.
         await nextTask();
-        yieldAt = performance.now() + TIME_SLICE_MS;
-      }
+        await slice.yield();
+      } else if (slice.isUsedUp) await slice.yield();
     }
   } finally {
     signal.removeEventListener('abort', cancel);

@@ -15,6 +15,23 @@ export function nextTask(): Promise<void> {
   });
 }
 
+const TIME_SLICE_MS = 8;
+
+/** Work that never waits must still let tokens out and a stop in. */
+export class TimeSlice {
+  #start = Date.now();
+
+  /** The clock may also be set back. */
+  get isUsedUp(): boolean {
+    return Math.abs(Date.now() - this.#start) >= TIME_SLICE_MS;
+  }
+
+  async yield(): Promise<void> {
+    await nextTask();
+    this.#start = Date.now();
+  }
+}
+
 /** Resolves after `ms`, or as soon as `signal` aborts. */
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

@@ -31,9 +31,18 @@ export interface HostOptions {
   readonly now?: (() => number) | undefined;
 }
 
+const ID_LENGTH = 20;
+let unusedLetters = '';
+
+/** Asking for randomness costs the same for one id as for many. */
 export function randomId(kind: string): string {
-  const [high = 0n, low = 0n] = crypto.getRandomValues(new BigUint64Array(2));
-  return `${kind}_${high.toString(36)}${low.toString(36)}`;
+  if (unusedLetters.length < ID_LENGTH) {
+    const bytes = crypto.getRandomValues(new Uint8Array(64 * ID_LENGTH));
+    unusedLetters = btoa(String.fromCharCode(...bytes)).replace(/\W/g, '');
+  }
+  const id = `${kind}_${unusedLetters.slice(0, ID_LENGTH)}`;
+  unusedLetters = unusedLetters.slice(ID_LENGTH);
+  return id;
 }
 
 /** A reporter that throws must not take a run down with it. */
