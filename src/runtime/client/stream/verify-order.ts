@@ -11,6 +11,14 @@ type Owner = string | null;
 
 const keyOf = (kind: string, id: string | undefined) => `${kind} "${id}"`;
 
+/** A delta that follows one of the same part has passed already: nothing can have opened or closed in between. */
+const repeats = (last: CommonFields | undefined, event: CommonFields) =>
+  'delta' in event &&
+  event.type === last?.type &&
+  event.messageId === last.messageId &&
+  event.toolCallId === last.toolCallId &&
+  event.subagentRunId === last.subagentRunId;
+
 /** Passes on events that come in an order the protocol allows, and throws at the first that does not. */
 export function verifyOrder(emit: (event: StreamEvent) => void): (event: StreamEvent) => void {
   let lastRunEvent: string | undefined;
@@ -71,7 +79,7 @@ export function verifyOrder(emit: (event: StreamEvent) => void): (event: StreamE
     }
   }
 
-  return (event) => {
+  function check(event: StreamEvent): void {
     checkRun(event);
     const { type, subagentRunId: tag, messageId } = event as CommonFields;
     switch (event.type) {
@@ -113,6 +121,12 @@ export function verifyOrder(emit: (event: StreamEvent) => void): (event: StreamE
       }
     }
     checkPart(event as CommonFields);
+  }
+
+  let last: CommonFields | undefined;
+  return (event) => {
+    if (!repeats(last, event as CommonFields)) check(event);
+    last = event as CommonFields;
     emit(event);
   };
 }
