@@ -41,7 +41,7 @@ export function memorySessions(): SessionStore {
       const thread: MemoryThread = existing ?? { key, head, chunks: [], notes: new Map() };
       thread.chunks.push({ start: append.expected?.count ?? 0, json: JSON.stringify(append.records) });
       thread.head = head;
-      threads.set(keyText(key), thread);
+      if (!existing) threads.set(keyText(key), thread);
       return versionOf(head);
     },
 

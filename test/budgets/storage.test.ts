@@ -33,21 +33,21 @@ function meteredHost(steps, sessions = memorySessions()) {
   return { host, costOf };
 }
 
-test('a turn of text is three writes, and its tokens are folded into their text', async () => {
+test('a turn of text is two writes, and its tokens are folded into their text', async () => {
   const { host, costOf } = meteredHost([says(...Array(200).fill('word '))]);
   const { writes, bytes } = await costOf(() => host.send('hi'));
-  expect(writes).toBeLessThanOrEqual(3);
+  expect(writes).toBeLessThanOrEqual(2);
   expect(bytes).toBeGreaterThan(1000);
   // The text is both the answer and the run's result.
   expect(bytes).toBeLessThan(2 * 1000 + 1500);
 });
 
-test('a tool step adds three writes', async () => {
+test('a tool step adds two writes', async () => {
   const steps = Array.from({ length: 10 }, () => calls('order_total', { orderId: 'o-7' }));
   const { host, costOf } = meteredHost([...steps, says('Done.')]);
   const { writes } = await costOf(() => host.send('hi'));
   expect(writes).toBeGreaterThan(10);
-  expect(writes).toBeLessThanOrEqual(3 + 3 * 10);
+  expect(writes).toBeLessThanOrEqual(2 + 2 * 10);
 });
 
 test('the hundredth turn writes no more than the second, and reads nothing back', async () => {

@@ -59,10 +59,11 @@ class Transcript {
     return this.#groups.flat();
   }
 
-  add<Added extends Message>(message: Added): Added {
-    const known = this.#byId.get(message.id);
+  add<Added extends Message>(fields: Added): Added {
+    const known = this.#byId.get(fields.id);
     if (known) return known as Added;
-    this.#positions.set(message.id, this.#groups.push([compact(message)]) - 1);
+    const message = compact(fields);
+    this.#positions.set(message.id, this.#groups.push([message]) - 1);
     this.#byId.set(message.id, message);
     return message;
   }

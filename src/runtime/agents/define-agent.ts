@@ -46,7 +46,7 @@ export function defineAgent(options: CodeAgentOptions<unknown, unknown> | ModelA
     initialState: states.length > 1 && states.every(isObject) ? Object.assign({}, ...states) : states.at(-1),
     redact: mergePolicies([options.redact, ...inner.map((agent) => agent.redact)]),
     frontendTools: [...new Set([...ownFrontendTools, ...inner.flatMap((agent) => agent.frontendTools)])],
-    ignoresTiming: !('run' in options) && inner.length === 0,
+    isPlainLoop: !('run' in options) && inner.length === 0,
     run: (run) => ('run' in options ? options.run(run) : modelLoop(run, options)),
   };
 }

@@ -79,8 +79,8 @@ export interface Agent<Result = unknown> {
   readonly initialState: unknown;
   readonly redact: RedactionPolicy;
   readonly frontendTools: readonly string[];
-  /** True of the model loop over plain tools: what it does next never depends on when a result arrives. */
-  readonly ignoresTiming?: boolean;
+  /** True of the model loop with no sub-agents. It never races two results, and has no effects but its tools. */
+  readonly isPlainLoop?: boolean;
   run(run: Run): MaybePromise<Result>;
 }
 

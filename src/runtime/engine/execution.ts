@@ -48,6 +48,7 @@ export class Execution {
   pauseFailure: FailureCode | undefined;
   readonly #ended = deferred<RunSettlement>();
   readonly #toolBodies = new Set<ToolBody>();
+  readonly #isPlainLoop: boolean;
   #seenState: { value: unknown; at: number };
   #ending = false;
   #sealed = false;
@@ -60,10 +61,11 @@ export class Execution {
     this.writer = environment.writer;
     this.thread = this.writer.log.thread;
     this.turn = required(this.thread.turn);
+    this.#isPlainLoop = agent.isPlainLoop === true;
     this.#seenState = { value: this.turn.start.state, at: this.turn.start.at };
     this.journal = new Journal(this.thread, this.turn, {
       // The function first runs as far as it can, so what it reads and which step wins a race never depend on timing.
-      beforeDelivery: () => (agent.ignoresTiming && !this.slice.isUsedUp ? undefined : this.slice.yield()),
+      beforeDelivery: () => (this.#isPlainLoop && !this.slice.isUsedUp ? undefined : this.slice.yield()),
       onDelivery: () => this.pauseIfWaiting(),
       onFailure: (error) => {
         environment.onError(error);
@@ -116,6 +118,13 @@ export class Execution {
     if (this.#sealed) return parked();
     const stored = this.writer.store(...records);
     return this.journal.finish(this.thread.records.length - 1, stored);
+  }
+
+  /** A plain loop follows an answer with a tool's start, a pause or an ending, and their commit takes the answer along. */
+  finishModelStep(end: TurnRecord): Promise<void> {
+    if (this.#sealed || !this.#isPlainLoop) return this.finish(end);
+    this.writer.append(end);
+    return this.journal.finish(this.thread.records.length - 1);
   }
 
   /** Parks a step that waits for a person or for the page. */

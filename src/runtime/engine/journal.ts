@@ -89,7 +89,7 @@ export class Journal {
   }
 
   /** Queues a live result behind those that finished before it. */
-  finish(at: number, stored: Promise<void>): Promise<void> {
+  finish(at: number, stored?: Promise<void>): Promise<void> {
     const finished = deferred();
     this.#moments.push({ at, finished, stored });
     void this.#pump();

@@ -56,13 +56,17 @@ async function stream(
   const reader = (await model.doStream(options)).stream.getReader();
   const { signal } = frame.controller;
   const { slice } = frame.execution;
-  const cancel = () => void reader.cancel().catch(() => {});
+  let isStopped = signal.aborted;
+  const cancel = () => {
+    isStopped = true;
+    reader.cancel().catch(() => {});
+  };
   signal.addEventListener('abort', cancel);
   try {
     let hasSpoken = false;
-    while (!signal.aborted) {
+    while (!isStopped) {
       const { done, value } = await reader.read();
-      if (signal.aborted || (done && output.finishReason !== undefined)) return;
+      if (isStopped || (done && output.finishReason !== undefined)) return;
       if (done) throw cutShort();
       output.take(value);
       if (!hasSpoken && value.type === 'text-delta') {

@@ -73,7 +73,7 @@ async function callModel(
     usage,
     details,
   };
-  const finished = execution.finish(end);
+  const finished = execution.finishModelStep(end);
   if (usage) announceCost(frame, usage);
   return { id, finished, cause: fault?.error };
 }

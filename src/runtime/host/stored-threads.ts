@@ -119,8 +119,9 @@ export async function writeUnder<T>(lock: HeldLock | undefined, work: (writer: L
 }
 
 function titleOf(records: readonly LogRecord[]): string {
-  const text = textOf(records.find((record) => record.type === 'message')?.content ?? '');
-  const opening = text
+  const message = records.find((record) => record.type === 'message');
+  if (!message) return '';
+  const opening = textOf(message.content)
     .trimStart()
     .slice(0, 4 * TITLE_LENGTH)
     .replace(/\s+/g, ' ');

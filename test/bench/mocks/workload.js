@@ -2,8 +2,12 @@
 const WORDS = ['the ', 'fox ', 'ran ', 'far ', 'and ', 'hid ', 'out ', 'now '];
 const STATE_BYTES = 200_000;
 
-export const token = (index) => WORDS[(index * 5 + (index >> 3)) % 8];
-export const tokens = (count) => Array.from({ length: count }, (_, index) => token(index));
+const made = [];
+
+export function tokens(count) {
+  for (let index = made.length; index < count; index++) made.push(WORDS[(index * 5 + (index >> 3)) % 8]);
+  return made.slice(0, count);
+}
 
 /** Messages of about 300 characters. */
 export const historyOf = (count = 0) =>
