@@ -1,8 +1,8 @@
 import type { Message, ToolCall, ToolMessage } from '@ag-ui/core';
-import { parse as parsePartial } from 'partial-json';
 import type { ResultMetadata } from '../wire.js';
 import { outcomeOf, ownMetadata, parseJson } from './messages.js';
 import { shallowEqual } from './publisher.js';
+import { completeJson } from './stream/complete-json.js';
 import type { ToolCallStatus, ToolCallView } from './types.js';
 
 /** Pairs calls with their results. A view keeps its identity until its call, its result or its status changes. */
@@ -63,9 +63,6 @@ function viewOf(
 }
 
 function argumentsSoFar(text: string): unknown {
-  try {
-    return parseJson(text) ?? parsePartial(text) ?? {};
-  } catch {
-    return {};
-  }
+  const [withLastValue, without] = completeJson(text);
+  return parseJson(withLastValue) ?? parseJson(without) ?? {};
 }
