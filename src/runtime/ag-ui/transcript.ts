@@ -1,6 +1,5 @@
 import type { ActivityMessage, AssistantMessage, Message, ToolCall, UserMessage } from '@ag-ui/core';
-import { immutableJSONPatch } from 'immutable-json-patch';
-import type { RunEvent } from '../engine/events.js';
+import { applyChange, type PatchOperation, type RunEvent } from '../engine/events.js';
 import { type AgUiEvent, compact } from './ag-ui-event.js';
 import { type Disclosure, serializerFor } from './serializer.js';
 
@@ -121,7 +120,9 @@ class Transcript {
       }
       case 'ACTIVITY_DELTA': {
         const message = this.#byId.get(event.messageId) as ActivityMessage;
-        message.content = immutableJSONPatch(message.content, event.patch);
+        message.content = applyChange(message.content, {
+          patch: event.patch as PatchOperation[],
+        }) as typeof message.content;
         return;
       }
     }

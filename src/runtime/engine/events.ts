@@ -5,6 +5,7 @@ import type { Change } from './patch.js';
 
 export { FAILURE_MESSAGES, type FailureCode } from './failures.js';
 export { type Outcome, outcomeText, TOOL_ERROR_MESSAGES } from './outcomes.js';
+export { applyChange, type PatchOperation } from './patch.js';
 
 export interface Attachment {
   readonly type: 'image' | 'audio' | 'video' | 'document';

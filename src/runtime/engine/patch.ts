@@ -1,4 +1,3 @@
-import { appendToJSONPointer, immutableJSONPatch } from 'immutable-json-patch';
 import { isObject, type JsonObject, sameJson, toJson } from './json.js';
 
 export type PatchOperation =
@@ -9,7 +8,31 @@ export type PatchOperation =
 export type Change = { readonly snapshot: unknown } | { readonly patch: readonly PatchOperation[] };
 
 export function applyChange(value: unknown, change: Change): unknown {
-  return 'patch' in change ? immutableJSONPatch(value, change.patch as PatchOperation[]) : change.snapshot;
+  if ('snapshot' in change) return change.snapshot;
+  return change.patch.reduce((patched, operation) => applyAt(patched, keysOf(operation.path), operation), value);
+}
+
+/** The keys that a JSON Pointer names. */
+export const keysOf = (path: string): string[] =>
+  path
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+
+const pathTo = (path: string, key: string): string => `${path}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+
+/** Applies only what `diff` writes, so it needs none of a client's checks. */
+function applyAt(parent: unknown, [key, ...deeper]: string[], operation: PatchOperation): unknown {
+  if (key === undefined) return 'value' in operation ? operation.value : undefined;
+  if (typeof parent !== 'object' || !parent)
+    throw new Error(`A patch changes "${operation.path}", which has no parent.`);
+  const op = deeper.length > 0 ? 'replace' : operation.op;
+  const value = applyAt((parent as JsonObject)[key], deeper, operation);
+  if (Array.isArray(parent))
+    return parent.toSpliced(Number(key), op === 'add' ? 0 : 1, ...(op === 'remove' ? [] : [value]));
+  if (op !== 'remove') return { ...parent, [key]: value };
+  const { [key]: _removed, ...rest } = parent as JsonObject;
+  return rest;
 }
 
 /** Undefined if the two are equal as JSON. Branches that they share are skipped unread. */
@@ -40,12 +63,12 @@ function diff(before: unknown, after: unknown, path: string, patch: PatchOperati
 function diffObjects(before: JsonObject, after: JsonObject, path: string, patch: PatchOperation[]): void {
   for (const key of Object.keys(before)) {
     if (Object.hasOwn(after, key) && after[key] !== undefined) continue;
-    patch.push({ op: 'remove', path: appendToJSONPointer(path, key) });
+    patch.push({ op: 'remove', path: pathTo(path, key) });
   }
   for (const [key, value] of Object.entries(after)) {
     if (value === undefined || value === before[key]) continue;
-    if (Object.hasOwn(before, key)) diff(before[key], value, appendToJSONPointer(path, key), patch);
-    else patch.push({ op: 'add', path: appendToJSONPointer(path, key), value: asStored(value) });
+    if (Object.hasOwn(before, key)) diff(before[key], value, pathTo(path, key), patch);
+    else patch.push({ op: 'add', path: pathTo(path, key), value: asStored(value) });
   }
 }
 

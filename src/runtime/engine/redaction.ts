@@ -1,7 +1,6 @@
-import { parseJSONPointer } from 'immutable-json-patch';
 import { originsOf } from './item-origins.js';
 import { isObject } from './json.js';
-import type { Change, PatchOperation } from './patch.js';
+import { type Change, keysOf, type PatchOperation } from './patch.js';
 import type { RedactionRules } from './records.js';
 
 export const REDACTED = '[REDACTED]';
@@ -66,7 +65,7 @@ export class Redaction {
     if ('snapshot' in change) return { snapshot: this.value(change.snapshot) };
     if (!this.isActive) return change.patch.length > 0 ? change : undefined;
     const patch = change.patch.flatMap((operation): PatchOperation | [] => {
-      const path = parseJSONPointer(operation.path);
+      const path = keysOf(operation.path);
       const hiddenAt = path.findIndex((field) => this.hides(field));
       if (hiddenAt < 0) return 'value' in operation ? { ...operation, value: this.value(operation.value) } : operation;
       if (hiddenAt < path.length - 1 || operation.op === 'replace') return [];

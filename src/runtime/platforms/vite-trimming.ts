@@ -19,6 +19,11 @@ export const withoutProtobuf: Plugin = {
     handler: () => `export const AGUI_MEDIA_TYPE = 'application/x-not-bundled';
 export function encode() { throw new Error('The agentWorker plugin leaves protobuf out of the worker.'); }`,
   },
+  // With one format left there is nothing to negotiate, and the parser of `Accept` can go too.
+  transform: {
+    filter: { id: /\/@ag-ui\/encoder\/dist\/index\.mjs$/ },
+    handler: (code) => ({ code: code.replace(/return preferredMediaTypes\(.*;/, 'return false;'), map: null }),
+  },
 };
 
 /** Every event's schema is built on import, by calls that a bundler cannot tell are pure. The host needs only its input's. */
