@@ -18,7 +18,9 @@ Rows: ${Object.keys(ROWS).join(', ')}
   --pace P       how deltas come: burst, queued (all before the first read), task (one a task), or ms between them
   --peers a,b    only these beside ours; "none" for ours alone
   --heavy        also assistant-ui and CopilotKit, which take minutes
-  --profile      prints CPU profiles of unminified builds`;
+  --profile      prints CPU profiles of unminified builds
+
+The goals are set for the default sizes.`;
 
 function refuse(problem) {
   console.error(`${problem}\n\n${USAGE}`);

@@ -1,6 +1,7 @@
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-export const number = (value) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
+export const number = (value) =>
+  value.toLocaleString('en', { maximumFractionDigits: value < 10 ? 2 : value < 100 ? 1 : 0 });
 
 /** Takes turns between `names`, starting each round with the next, and gives each one's samples. */
 export async function interleave(names, runs, sample, hasEnough = () => false) {

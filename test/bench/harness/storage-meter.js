@@ -1,5 +1,6 @@
 /** Runs in the worker. */
 function install() {
+  self.used = { bytes: 0, logReads: 0 };
   const { prototype } = IDBObjectStore;
   const watch = (method, note) => {
     const original = prototype[method];
@@ -22,13 +23,12 @@ function install() {
 
 /** Watches IndexedDB in a tab's worker. The function that it gives says what a piece of work wrote and read. */
 export async function storageMeter(tab) {
-  const worker = await tab.worker();
-  await worker.evaluate(install);
+  await tab.inWorker(install);
   return async (work) => {
-    await worker.evaluate(() => {
+    await tab.inWorker(() => {
       self.used = { bytes: 0, logReads: 0 };
     });
     await work();
-    return worker.evaluate(() => self.used);
+    return tab.inWorker(() => self.used);
   };
 }

@@ -39,17 +39,18 @@ export class Tab {
   /** As `call`, for the work that is measured. */
   async measure(name, ...args) {
     if (!this.#isProfiling) return this.call(name, ...args);
-    const sessions = Object.entries(await this.#sessions());
-    for (const [, session] of sessions) {
-      await session.send('Profiler.enable');
-      await session.send('Profiler.setSamplingInterval', { interval: 200 });
-      await session.send('Profiler.start');
-    }
-    const result = await this.call(name, ...args);
-    for (const [place, session] of sessions) {
-      console.log(`${name}, ${place}: ${describeProfile((await session.send('Profiler.stop')).profile)}`);
-    }
-    return result;
+    return this.#inspect(async (sessions) => {
+      for (const session of Object.values(sessions)) {
+        await session.send('Profiler.enable');
+        await session.send('Profiler.setSamplingInterval', { interval: 200 });
+        await session.send('Profiler.start');
+      }
+      const result = await this.call(name, ...args);
+      for (const [place, session] of Object.entries(sessions)) {
+        console.log(`${name}, ${place}: ${describeProfile((await session.send('Profiler.stop')).profile)}`);
+      }
+      return result;
+    });
   }
 
   /** The milliseconds that the page's main thread has spent in tasks, since this was first asked. */
@@ -60,19 +61,25 @@ export class Tab {
   }
 
   /** The kilobytes in use in the page and in the worker, after a collection. */
-  async heaps() {
-    const heaps = {};
-    for (const [place, session] of Object.entries(await this.#sessions())) {
-      await session.send('HeapProfiler.collectGarbage');
-      heaps[place] = (await session.send('Runtime.getHeapUsage')).usedSize / 1000;
-    }
-    return heaps;
+  heaps() {
+    return this.#inspect(async (sessions) => {
+      const heaps = {};
+      for (const [place, session] of Object.entries(sessions)) {
+        await session.send('HeapProfiler.collectGarbage');
+        heaps[place] = (await session.send('Runtime.getHeapUsage')).usedSize / 1000;
+      }
+      return heaps;
+    });
   }
 
-  /** The running worker. One that has been inspected cannot be stopped afterwards. */
-  worker() {
-    const isOwn = (target) => target.type() === 'service_worker' && target.url().startsWith(this.#page.url());
-    return this.#page.browser().targets().findLast(isOwn)?.worker();
+  /** Runs a function, which can use nothing from around it, in the running worker. */
+  inWorker(work) {
+    return this.#inspect(async ({ worker }) => {
+      const evaluation = { expression: `(${work})()`, returnByValue: true };
+      const { result, exceptionDetails } = await worker.send('Runtime.evaluate', evaluation);
+      if (exceptionDetails) throw new Error(result.description);
+      return result.value;
+    });
   }
 
   async stopWorker() {
@@ -90,8 +97,15 @@ export class Tab {
     await session.detach();
   }
 
-  async #sessions() {
-    const worker = await this.worker();
-    return { page: this.#session, ...(worker && { worker: worker.client }) };
+  /** Lends DevTools sessions on the page and, if it is running, on the worker, which is otherwise left alone. */
+  async #inspect(work) {
+    const isOwn = (target) => target.type() === 'service_worker' && target.url().startsWith(this.#page.url());
+    const target = this.#page.browser().targets().findLast(isOwn);
+    const worker = await target?.createCDPSession();
+    try {
+      return await work({ page: this.#session, ...(worker && { worker }) });
+    } finally {
+      await worker?.detach();
+    }
   }
 }

@@ -76,14 +76,15 @@ async function seed(threadId, turns) {
   }
 }
 
-/** Runs a turn of so many tool steps in a new thread, up to a call that needs approval. */
+/** Runs a turn of so many tool steps in a new thread, up to a call that needs approval. Resolves to its time. */
 async function pauseAfter(steps) {
   await open(crypto.randomUUID());
-  await timeUntil(
+  const ms = await timeUntil(
     () => current.interrupt,
     () => current.send(JSON.stringify({ kind: 'approval', size: steps })),
   );
   await sleep(50);
+  return ms;
 }
 
 /** From the click to the commit that shows the call's result. */

@@ -14,7 +14,7 @@ const variants = (...names) =>
 
 async function measureSqlite(_lab, { runs, scale }) {
   const folder = await mkdtemp(join(tmpdir(), 'agui-local-bench-'));
-  const { close, ...stores } = (await importInNode('sqlite.js')).stores(join(folder, 'threads.db'));
+  const { close, ...stores } = (await importInNode('sqlite.js')).stores(folder);
   const table = [];
   try {
     for (const { kind, size } of [{ kind: 'text', size: 74 }, TEXT, LOOP]) {

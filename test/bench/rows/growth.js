@@ -41,9 +41,13 @@ async function threadLength(tab, { runs, scale }) {
   });
   const meter = await storageMeter(tab);
   const lengths = new Map(sizes.map((size) => [size, size]));
-  const turns = await interleave(sizes, 3 * runs, async (size) => {
+  const turns = await interleave(sizes, 2 * runs, async (size) => {
     await tab.call('open', size > 0 ? `thread-${size}` : randomUUID(), lengths.get(size));
-    if (size > 0) lengths.set(size, lengths.get(size) + 2);
+    if (size > 0) {
+      // A thread that is opened again shows at once and reloads behind that. A turn waits for the reload.
+      await tab.call('turn');
+      lengths.set(size, lengths.get(size) + 4);
+    }
     await sleep(100);
     let ms;
     const { bytes } = await meter(async () => {
@@ -76,9 +80,10 @@ async function threadLength(tab, { runs, scale }) {
 
 async function resume(tab, { runs, scale }) {
   const sizes = scaled([0, 50, 500], scale);
+  const turns = Object.fromEntries(sizes.map((steps) => [steps, []]));
   const approveAfter = (interlude) =>
     interleave(sizes, runs, async (steps) => {
-      await tab.call('pauseAfter', steps);
+      turns[steps].push(await tab.call('pauseAfter', steps));
       await interlude?.();
       return tab.measure('approve');
     });
@@ -86,6 +91,7 @@ async function resume(tab, { runs, scale }) {
   const warm = await approveAfter();
   const table = sizes.map((steps) => ({
     'steps before': steps,
+    'up to the pause, ms': median(turns[steps]),
     'worker running, ms': median(warm[steps]),
     'worker stopped, ms': median(cold[steps]),
   }));
@@ -98,9 +104,7 @@ async function listing(tab, { runs, scale }) {
   const table = [];
   let made = 0;
   for (const threads of scaled([100, 1000], scale)) {
-    await meter(async () => {
-      for (; made < threads; made++) await tab.call('seed', `thread-${made}`, 1);
-    });
+    for (; made < threads; made++) await tab.call('seed', `thread-${made}`, 1);
     const row = { threads };
     const { logReads } = await meter(async () => {
       row.ms = await repeat(3 * runs, () => tab.measure('list', threads));
