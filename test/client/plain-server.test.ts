@@ -35,10 +35,13 @@ test('sends a plain RunAgentInput with the whole history, and headers from an as
 
 test('a probe that is never answered does not block a send', async () => {
   const server = plainServer(() => [...text('hi'), finished()]);
-  const fetch = (url, init) => (JSON.parse(init.body).runId ? server.fetch(url, init) : new Promise(() => {}));
+  const ignore = vi.fn(() => gate().opened);
+  const fetch = (url, init) => (JSON.parse(init.body).runId ? server.fetch(url, init) : ignore());
   const thread = createAgUiClient({ url: '/agent', fetch }).thread('t-1');
   await thread.send('go');
-  expect(said(thread.getSnapshot())).toEqual(['go', 'hi']);
+  await thread.send('again');
+  expect(said(thread.getSnapshot())).toEqual(['go', 'hi', 'again', 'hi']);
+  expect(ignore).toHaveBeenCalledOnce();
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import type { ClaimVerdict, ToolReply } from '../wire.js';
 import { errorOf } from './errors.js';
+import { withRetries } from './patience.js';
 import type { ThreadSession } from './thread-session.js';
 
 /** Asks for the right to run a call's handler. Only our host can say no. */
@@ -22,7 +23,7 @@ export async function claimCall(session: ThreadSession, callId: string, idempote
     if (error.code === 'ERR_CONCURRENT_RUN') session.isStale = true;
     else model.error = error;
   }
-  model.open.forget(callId);
+  model.leaveToOthers(callId);
   return 'answered';
 }
 
@@ -30,17 +31,18 @@ export async function claimCall(session: ThreadSession, callId: string, idempote
 export async function deliverReply(session: ThreadSession, message: ToolReply): Promise<void> {
   const { threadId, endpoint, model, calls } = session;
   calls.replies.set(message.toolCallId, message);
-  model.showReply(message);
+  // Our host's transcript marks a failure in `metadata` alone, and every tab is to show the same.
+  model.showReply(message, !endpoint.isHosted);
   const accepted = calls.unanswered.length === 0 && session.nextAcceptance();
   session.loop.wake();
   if (accepted) return accepted;
   if (!endpoint.isHosted) return;
 
   // The others may take a person's time, and a reload in between must not lose this one.
-  const stored = await endpoint
-    .operate<{ pendingCallIds: string[] }>({ op: 'reply', threadId, message })
-    .catch(() => {});
-  if (!stored) return;
-  for (const { id } of calls.unanswered) if (!stored.pendingCallIds.includes(id)) model.open.forget(id);
-  if (stored.pendingCallIds.length > 0) session.tabs.announce({ threadId });
+  const store = () => endpoint.operate<{ pendingCallIds: string[] }>({ op: 'reply', threadId, message });
+  const stored = await withRetries(store).catch(() => {});
+  for (const { id } of calls.unanswered) if (stored && !stored.pendingCallIds.includes(id)) model.leaveToOthers(id);
+  if (stored?.pendingCallIds.length !== 0) return session.announce();
+  // Other tabs have answered the rest, and each of them expects the last one to go on.
+  session.commands.push(() => (calls.replies.size > 0 ? session.run(session.outbox.answering()) : undefined));
 }

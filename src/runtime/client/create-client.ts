@@ -38,7 +38,7 @@ export function createAgUiClient(options: AgUiClientOptions): AgUiClient {
       if (!lazy) store.session.loop.wake();
       return store as AgUiThread as AgUiThread<State>;
     },
-    threads: createThreadList(endpoint, tabs, (threadId) => stores.get(threadId)?.session.refresh()),
+    threads: createThreadList(endpoint, tabs, (threadId) => stores.get(threadId)?.session),
     options,
     close() {
       for (const store of stores.values()) store.session.close();

@@ -25,6 +25,7 @@ export class Endpoint {
   readonly options: EndpointOptions;
   readonly newId: () => string;
   history: 'host' | 'page' | undefined;
+  hasServedRun = false;
 
   constructor(options: EndpointOptions) {
     this.options = options;
@@ -45,7 +46,7 @@ export class Endpoint {
         'content-type': 'application/json',
         accept: 'text/event-stream',
       };
-      return await send(String(url), { method: 'POST', headers, body: JSON.stringify(body()), signal, credentials });
+      return await send(String(url), { method: 'POST', headers, body: jsonOf(body), signal, credentials });
     } catch (thrown) {
       throw errorOf(thrown);
     }
@@ -59,7 +60,8 @@ export class Endpoint {
       return response;
     }
     if (this.isHosted) throw response.ok || response.status === 422 ? keepsNoThreads() : await refusalOf(response);
-    if (!INCONCLUSIVE.includes(response.status)) this.history = 'page';
+    // A 500 is a server that chokes on the probe, or a proxy whose server is down. A run tells them apart.
+    if (response.status === 500 ? this.hasServedRun : !INCONCLUSIVE.includes(response.status)) this.history = 'page';
     response.body?.cancel().catch(() => {});
     return undefined;
   }
@@ -69,6 +71,14 @@ export class Endpoint {
     if (!response) throw keepsNoThreads();
     if (!response.ok) throw await refusalOf(response);
     return response.json();
+  }
+}
+
+function jsonOf(body: () => unknown): string {
+  try {
+    return JSON.stringify(body());
+  } catch (thrown) {
+    throw new AgUiError('ERR_INVALID_RUN_INPUT', `The state, context or tools are not JSON: ${thrown}`);
   }
 }
 

@@ -19,6 +19,11 @@ export function interrupted(): AgUiError {
   return new AgUiError('ERR_RUN_INTERRUPTED', 'The run was interrupted before it ended. Retry to continue it.');
 }
 
+/** The connection failed rather than the run, so asking again may mend it. */
+export function isBroken(error: ThreadError | undefined): boolean {
+  return error?.code === 'ERR_RUN_INTERRUPTED' || error?.code === 'ERR_NETWORK';
+}
+
 export async function refusalOf(response: Response): Promise<AgUiError> {
   const { status } = response;
   const { code, error } = (await response.json().catch(() => undefined)) ?? {};

@@ -1,20 +1,17 @@
 import type { Context, Message, ResumeEntry, Tool, UserMessage } from '@ag-ui/core';
 import { type ToolReply, WIRE_VERSION } from '../wire.js';
 import type { Endpoint } from './endpoint.js';
-import { type AgUiError, errorOf, interrupted } from './errors.js';
+import { errorOf, interrupted, isBroken } from './errors.js';
+import { RECOVERY_DELAYS_MS, within, withRetries } from './patience.js';
 import { outgoingHistory } from './stream/outgoing-history.js';
 import type { StreamEvent } from './stream/stream-event.js';
 import { readRun } from './stream-reader.js';
 import type { ThreadModel } from './thread-model.js';
 
-/** The pauses before each attempt to pick a broken run up again. */
-const RECOVERY_DELAYS_MS = [50, 250, 1000];
 /** An attempt that lasted this long has made headway, and the count starts again. */
 const HEADWAY_MS = 10_000;
 /** How long a send waits for an endpoint to say whether it keeps threads. */
 const PROBE_PATIENCE_MS = 3000;
-
-const BROKEN = ['ERR_RUN_INTERRUPTED', 'ERR_NETWORK'];
 
 /** One run that the page asks for. */
 export interface RunRequest {
@@ -24,6 +21,8 @@ export interface RunRequest {
   readonly replies?: readonly ToolReply[];
   readonly regenerate?: boolean;
   readonly replaces?: string | undefined;
+  /** Fixed at the first attempt: there is no telling which attempt a host has taken. */
+  sent?: { readonly state: unknown; readonly stateEdits: number } | undefined;
   /** Set once a server has begun the run. */
   isAccepted?: boolean;
 }
@@ -31,6 +30,8 @@ export interface RunRequest {
 export interface ExchangeHooks {
   offered(): { tools: Tool[]; context: Context[] };
   onEvent(event: StreamEvent): void;
+  /** A host's transcript has taken the place of what was shown. */
+  onTranscript(): void;
   onAccepted(request: RunRequest): void;
   /** The endpoint has turned out to keep threads, too late for the load that asked. */
   onLateMark(): void;
@@ -42,23 +43,21 @@ export class Exchanges {
   isRunOpen = false;
   /** Set by a stop, so that the run which it ends is not picked up again. */
   isStopping = false;
+  /** The run that is being heard, or was last. */
+  runId: string | undefined;
   readonly #endpoint: Endpoint;
   readonly #threadId: string;
   readonly #model: ThreadModel;
   readonly #hooks: ExchangeHooks;
   #controller = new AbortController();
-  #heardRunId: string | undefined;
+  #isProbing = false;
+  #aborted: Promise<unknown> = Promise.resolve();
 
   constructor(endpoint: Endpoint, threadId: string, model: ThreadModel, hooks: ExchangeHooks) {
     this.#endpoint = endpoint;
     this.#threadId = threadId;
     this.#model = model;
     this.#hooks = hooks;
-  }
-
-  /** The run that is being heard, or was last. */
-  get runId(): string | undefined {
-    return this.#heardRunId;
   }
 
   abort(): void {
@@ -68,20 +67,19 @@ export class Exchanges {
   /** Loads the thread, and follows its run if that is live. */
   async load(): Promise<void> {
     const signal = this.#begin();
-    this.#heardRunId = undefined;
+    this.runId = undefined;
     const broke = await this.#attempt(signal, async () => {
       const response = await this.#probe(signal);
-      if (response) await this.#hear(response, signal);
+      if (response) await this.#hear(response, signal, true);
     });
     // A run that was dead before the load ends with its own error instead, and is left for the person to retry.
-    const wasFollowing = broke && this.#heardRunId;
-    if (wasFollowing) await this.#recover({ runId: wasFollowing, isAccepted: true }, signal);
-    else if (!this.#endpoint.isHosted && this.#model.error?.code === 'ERR_NETWORK') this.#model.error = undefined;
+    if (broke && this.runId) await this.#recover({ runId: this.runId, isAccepted: true }, signal);
   }
 
   async run(request: RunRequest): Promise<void> {
     const signal = this.#begin();
     const hosted = this.#endpoint.isHosted;
+    request.sent = undefined;
     const broke = await this.#attempt(signal, () => this.#post(request, signal));
     if (broke && hosted) await this.#recover(request, signal);
   }
@@ -89,13 +87,10 @@ export class Exchanges {
   /** The host knows a run by its id, so the same request starts it, follows it or continues it, as it needs. */
   async #recover(request: RunRequest, signal: AbortSignal): Promise<void> {
     for (let attempt = 0; attempt < RECOVERY_DELAYS_MS.length && !this.isStopping; attempt++) {
-      const error = this.#model.error;
+      const { error } = this.#model;
       this.#model.error = undefined;
       this.isRunOpen = true;
-      await new Promise((resolve) => {
-        const timer = setTimeout(resolve, RECOVERY_DELAYS_MS[attempt]);
-        signal.addEventListener('abort', () => resolve(clearTimeout(timer)));
-      });
+      await within(RECOVERY_DELAYS_MS[attempt] ?? 0, this.#aborted);
       if (this.isStopping || signal.aborted) {
         this.isRunOpen = false;
         this.#model.error = error;
@@ -112,100 +107,78 @@ export class Exchanges {
 
   /** True if the run broke off in a way that asking again may mend. */
   async #attempt(signal: AbortSignal, exchange: () => Promise<void>): Promise<boolean> {
-    let thrown: AgUiError | undefined;
     // A `fetch` may ignore its signal, and a stop must not wait for it.
-    const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve));
-    await Promise.race([exchange(), aborted]).catch((error) => {
-      thrown = errorOf(error);
-    });
-    if (this.isRunOpen && (thrown || signal.aborted)) this.#model.halt();
-    this.isRunOpen &&= !thrown && !signal.aborted;
-    if (signal.aborted) return false;
-    if (thrown) this.#model.error = thrown;
-    return BROKEN.includes(thrown?.code ?? '');
+    const error = await Promise.race([exchange(), this.#aborted]).then(() => undefined, errorOf);
+    if (this.isRunOpen) this.#model.halt();
+    this.isRunOpen = false;
+    if (signal.aborted || !error) return false;
+    this.#model.error = error;
+    return isBroken(error);
   }
 
   #begin(): AbortSignal {
     this.abort();
     this.#controller = new AbortController();
+    const { signal } = this.#controller;
+    this.#aborted = new Promise((resolve) => signal.addEventListener('abort', resolve));
     this.isStopping = false;
-    return this.#controller.signal;
+    return signal;
   }
 
   async #probe(signal: AbortSignal): Promise<Response | undefined> {
     const load = { op: 'load', threadId: this.#threadId } as const;
     if (this.#endpoint.isHosted) return this.#endpoint.probe(load, signal);
-    let isLate = false;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const probing = this.#endpoint.probe(load).then((response) => {
-      if (!response || !(isLate || signal.aborted)) return response;
-      response.body?.cancel().catch(() => {});
-      this.#hooks.onLateMark();
-      return undefined;
+    // A server that keeps one probe waiting would only hold up every send with another.
+    if (this.#isProbing) return undefined;
+    this.#isProbing = true;
+    const probing = this.#endpoint.probe(load).finally(() => {
+      this.#isProbing = false;
     });
-    const patience = new Promise<undefined>((resolve) => {
-      timer = setTimeout(() => resolve(undefined), PROBE_PATIENCE_MS);
+    const response = await within(PROBE_PATIENCE_MS, probing).catch((error) => {
+      // Some servers refuse the probe in a way that CORS hides, so only a run can tell that nothing is there.
+      if (error.code !== 'ERR_NETWORK') throw error;
     });
-    return Promise.race([probing, patience]).finally(() => {
-      isLate = true;
-      clearTimeout(timer);
-    });
+    if (response && !signal.aborted) return response;
+    withRetries(() => (signal.aborted ? undefined : this.#endpoint.probe(load)), probing)
+      .then((late) => late?.body?.cancel().finally(this.#hooks.onLateMark))
+      .catch(() => {});
+    return undefined;
   }
 
   async #post(request: RunRequest, signal: AbortSignal): Promise<void> {
-    const model = this.#model;
     const hosted = this.#endpoint.isHosted;
-    let sentEdits = 0;
-    const response = await this.#endpoint.post(() => {
-      sentEdits = request.isAccepted ? 0 : model.stateEdits.length;
-      return this.#inputFor(request, hosted);
-    }, signal);
-    await this.#hear(response, signal, hosted, () => {
-      model.stateEdits = model.stateEdits.slice(sentEdits);
-      if (request.isAccepted) return;
-      request.isAccepted = true;
-      this.#hooks.onAccepted(request);
-    });
+    const response = await this.#endpoint.post(() => this.#inputFor(request, hosted), signal);
+    await this.#hear(response, signal, hosted, request);
   }
 
-  #inputFor({ runId, messages = [], replies = [], resume, regenerate, replaces }: RunRequest, hosted: boolean): object {
+  #inputFor(request: RunRequest, hosted: boolean): object {
+    const { runId, messages = [], replies = [], resume, regenerate, replaces } = request;
     const { transcript, stateEdits, lastRunId: after } = this.#model;
-    const input = {
+    request.sent ??= { state: transcript.state, stateEdits: stateEdits.length };
+    return {
       threadId: this.#threadId,
       runId,
       protocolVersion: '1.0',
       ...this.#hooks.offered(),
       resume: resume?.length ? resume : undefined,
       forwardedProps: this.#endpoint.options.forwardedProps ?? {},
-    };
-    if (!hosted)
-      return {
-        ...input,
-        state: transcript.state,
-        messages: outgoingHistory(transcript.messages),
-      };
-    return {
-      ...input,
-      state: stateEdits.length > 0 ? transcript.state : undefined,
-      messages: [...replies, ...messages],
-      agUiLocal: { version: WIRE_VERSION, after, regenerate, replaces },
+      state: !hosted || request.sent.stateEdits > 0 ? request.sent.state : undefined,
+      messages: hosted ? [...replies, ...messages] : outgoingHistory(transcript.messages),
+      agUiLocal: hosted ? { version: WIRE_VERSION, after, regenerate, replaces } : undefined,
     };
   }
 
-  /** Without `onStarted`, the response is a load's. */
-  async #hear(response: Response, signal: AbortSignal, hosted = true, onStarted?: () => void): Promise<void> {
+  /** Without `request`, the response is a load's. */
+  async #hear(response: Response, signal: AbortSignal, hosted: boolean, request?: RunRequest): Promise<void> {
     const model = this.#model;
     let isFirstRun = true;
-    let wasLost = false;
     const onEvent = (event: StreamEvent) => {
       if (event.type === 'RUN_STARTED') {
-        this.#heardRunId = event.runId;
-        this.isRunOpen ||= onStarted !== undefined;
+        this.runId = event.runId;
+        this.isRunOpen ||= request !== undefined;
         model.lastRunId = undefined;
-        if (isFirstRun) {
-          model.error = undefined;
-          onStarted?.();
-        }
+        if (isFirstRun) model.error = undefined;
+        if (request && !request.isAccepted) this.#hooks.onAccepted(request);
         isFirstRun = false;
       }
       model.apply(event);
@@ -215,18 +188,17 @@ export class Exchanges {
         if (hosted && this.isRunOpen && event.type === 'RUN_ERROR') model.open.clear();
         this.isRunOpen = event.type === 'RUN_ERROR' && event.code === 'ERR_HOST_LOST';
         if (this.isRunOpen) model.error = undefined;
-        wasLost = this.isRunOpen;
-        if (event.type === 'RUN_FINISHED' && !model.error) model.lastRunId = this.#heardRunId;
+        if (event.type === 'RUN_FINISHED' && !model.error) model.lastRunId = this.runId;
       }
       this.#hooks.onEvent(event);
     };
     const onTranscript = (messages: Message[]) => {
       this.isRunOpen = true;
       model.replaceTranscript(messages);
-      if (messages.length === 0) model.rebaseState();
-      this.#hooks.onEvent({ type: 'MESSAGES_SNAPSHOT', messages });
+      this.#hooks.onTranscript();
     };
     await readRun(response, { onEvent, onTranscript: hosted ? onTranscript : undefined }, signal);
-    if (wasLost) throw interrupted();
+    // A host that loses sight of a run ends the stream, though not the run.
+    if (this.isRunOpen) throw interrupted();
   }
 }

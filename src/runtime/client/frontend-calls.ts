@@ -23,11 +23,11 @@ type JsonSchemaSource = { '~standard'?: { jsonSchema?: { input(options: { target
 export class FrontendCalls {
   /** Replies that no run has taken yet, by call. */
   readonly replies = new Map<string, ToolReply>();
+  tools: readonly FrontendToolRegistration[] = [];
   readonly #model: ThreadModel;
   readonly #desk: CallDesk;
   readonly #handling = new Map<string, AbortController>();
   readonly #views = new WeakMap<OpenCall, PendingCall>();
-  #tools: readonly FrontendToolRegistration[] = [];
   #previous: Promise<unknown> = Promise.resolve();
   #unanswered: readonly PendingCall[] = [];
 
@@ -44,7 +44,7 @@ export class FrontendCalls {
   get handed(): OpenCall[] {
     return this.#model.open.calls.filter(
       ({ id, name, stage, isListed }) =>
-        stage === 'handed' && (isListed || this.#handling.has(id) || this.#tools.some((tool) => tool.name === name)),
+        stage === 'handed' && (isListed || this.#handling.has(id) || this.tools.some((tool) => tool.name === name)),
     );
   }
 
@@ -55,7 +55,7 @@ export class FrontendCalls {
   }
 
   get declared(): Tool[] {
-    const byName = new Map(this.#tools.map((tool) => [tool.name, tool]));
+    const byName = new Map(this.tools.map((tool) => [tool.name, tool]));
     return [...byName.values()].map(({ name, description = '', parameters = { type: 'object', properties: {} } }) => ({
       name,
       description,
@@ -65,9 +65,9 @@ export class FrontendCalls {
   }
 
   register(tool: FrontendToolRegistration): () => void {
-    this.#tools = [...this.#tools, tool];
+    this.tools = [...this.tools, tool];
     return () => {
-      this.#tools = this.#tools.filter((known) => known !== tool);
+      this.tools = this.tools.filter((known) => known !== tool);
     };
   }
 
@@ -84,7 +84,7 @@ export class FrontendCalls {
       this.#handling.delete(id);
     }
     for (const call of this.unanswered) {
-      const tool = this.#tools.findLast(({ name, handler }) => name === call.name && handler);
+      const tool = this.tools.findLast(({ name, handler }) => name === call.name && handler);
       if (!tool || this.#handling.has(call.id)) continue;
       const controller = new AbortController();
       this.#handling.set(call.id, controller);

@@ -39,8 +39,7 @@ export function interruptHandle(
     interrupt.reason === 'input_required' ? undefined : toolCalls.findLast(({ id }) => id === interrupt.toolCallId);
   const toolCall = (own.toolCall ??
     (view && { id: view.id, name: view.name, args: view.args })) as InterruptHandle['toolCall'];
-  const answer = (payload: unknown) =>
-    thread.answer({ interruptId, status: 'resolved', payload: payload ?? undefined });
+  const answer = (payload: unknown) => thread.answer({ interruptId, status: 'resolved', payload });
   return {
     ...interrupt,
     toolCall,

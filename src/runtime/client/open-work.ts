@@ -35,6 +35,10 @@ export class OpenWork {
       case 'TOOL_CALL_RESULT':
         this.forget(event.toolCallId);
         return;
+      case 'RUN_ERROR':
+        // It may come late, and take back the success that handed the calls over.
+        this.calls = this.calls.map((call) => ({ ...call, stage: 'announced' }));
+        return;
       case 'RUN_FINISHED': {
         const { outcome } = event;
         this.setInterrupts(outcome?.type === 'interrupt' ? outcome.interrupts : []);

@@ -21,8 +21,9 @@ export class Outbox {
   /** Messages that were typed during a run. They do not cancel a question that the person had not yet seen. */
   readonly #patient = new WeakSet<UserMessage>();
   /** Interrupts that a stop has dismissed, which a plain server learns of with the next request. */
-  #dismissed: readonly ResumeEntry[] = [];
+  #dismissed: readonly Interrupt[] = [];
   #failedAnswers: readonly ResumeEntry[] = [];
+  #refused: RunRequest | undefined;
 
   constructor(endpoint: Endpoint, model: ThreadModel, calls: FrontendCalls) {
     this.#endpoint = endpoint;
@@ -35,16 +36,27 @@ export class Outbox {
     if (isPatient) this.#patient.add(message);
   }
 
+  /** Shows the queued messages as a turn that was stopped before it left. They go with the next one. */
+  holdBack(): void {
+    if (this.queued.length > 0) this.unsent = this.#newTurn({ messages: this.queued });
+    this.queued = [];
+  }
+
   next(): RunRequest | undefined {
     const { interrupts, answers } = this.#model.open;
     const { handed, unanswered, isHandling } = this.#calls;
     const isWaiting = interrupts.length > 0 ? answers.length < interrupts.length : unanswered.length > 0;
-    if (!isWaiting && interrupts.length + handed.length > 0) return this.#request({ resume: answers });
+    if (!isWaiting && interrupts.length + handed.length > 0) return this.answering();
     if (this.queued.length === 0 || isHandling) return undefined;
-    if (isWaiting && this.queued.every((message) => this.#patient.has(message))) return undefined;
+    if ((isWaiting || this.#isRefused) && this.queued.every((message) => this.#patient.has(message))) return undefined;
     const messages = isWaiting ? this.queued : this.queued.slice(0, 1);
     this.queued = this.queued.slice(messages.length);
     return this.#newTurn({ messages });
+  }
+
+  /** A request with the answers and replies so far. */
+  answering(): RunRequest {
+    return this.#request({}, this.#model.open.answers);
   }
 
   /** The last request once more. A plain server is sent the history up to the last message of one of these roles. */
@@ -59,13 +71,12 @@ export class Outbox {
     if (!messages.some(({ role }) => role === 'user')) return undefined;
     if (!this.#endpoint.isHosted) {
       transcript.setMessages(messages.slice(0, messages.findLastIndex(({ role }) => roles.includes(role)) + 1));
-      open.clear();
     }
     return this.#newTurn({ regenerate: true });
   }
 
   replace(messageId: string, message: UserMessage, keepsAttachments: boolean): RunRequest | undefined {
-    const { transcript } = this.#model;
+    const { transcript, open } = this.#model;
     const at = transcript.messages.findIndex(({ id, role }) => id === messageId && role === 'user');
     if (at < 0) {
       this.#model.error = new AgUiError(
@@ -79,23 +90,53 @@ export class Outbox {
     const text = message.content;
     const content: UserMessage['content'] =
       typeof text === 'string' && kept.length > 0 ? [{ type: 'text', text }, ...kept] : text;
-    const replaces = this.unsent?.messages?.some(({ id }) => id === messageId) ? this.unsent.replaces : messageId;
-    this.unsent = undefined;
+    const isUnsent = this.unsent?.messages?.some(({ id }) => id === messageId);
     this.#calls.abort();
     this.dismiss();
+    open.clear();
     transcript.setMessages(transcript.messages.slice(0, at));
-    return this.#newTurn({ messages: [{ ...message, content }], replaces });
+    return this.#newTurn({
+      messages: [{ ...message, content }],
+      replaces: isUnsent ? this.unsent?.replaces : messageId,
+    });
+  }
+
+  /** A host's transcript has come. The unsent request may turn out to have arrived, though its reply did not. */
+  compareWithHost(latestRunId: string | undefined): void {
+    const { unsent } = this;
+    if (!unsent) return;
+    const last = unsent.messages?.at(-1);
+    if (unsent.runId === latestRunId || (last && this.#model.shows(last))) this.accepted(unsent);
+    else this.#model.showUnsent(unsent.messages ?? []);
+  }
+
+  /** The unsent request has no message, and what it answers or asks for again is no longer in the thread. */
+  get isUnsentMoot(): boolean {
+    const { open, transcript } = this.#model;
+    const { messages, regenerate, resume, replies } = this.unsent ?? {};
+    const isWanted = regenerate
+      ? transcript.messages.length > 0
+      : open.interrupts.some(({ id }) => resume?.some(({ interruptId }) => interruptId === id)) ||
+        open.calls.some(({ id }) => replies?.some(({ toolCallId }) => toolCallId === id));
+    return messages?.length === 0 && !isWanted;
   }
 
   accepted(request: RunRequest): void {
+    const model = this.#model;
+    request.isAccepted = true;
+    model.stateEdits = model.stateEdits.slice(request.sent?.stateEdits);
     this.unsent = undefined;
     this.#dismissed = [];
-    this.#model.open.resume(request.resume ?? []);
+    model.open.resume(request.resume ?? []);
   }
 
   /** If a request has failed, the interrupts that it was to answer can be answered again. */
-  ended({ isAccepted, resume = [] }: RunRequest, answered: readonly Interrupt[]): void {
+  ended(request: RunRequest, answered: readonly Interrupt[]): void {
+    const { isAccepted, resume = [] } = request;
     const model = this.#model;
+    this.#refused = REFUSED_FOR_GOOD.includes(model.error?.status ?? 0) ? request : undefined;
+    // The next turn drops a refused message, so it must not start before the person has seen why.
+    if (this.#refused) for (const message of this.queued) this.#patient.add(message);
     this.#failedAnswers = model.error ? resume : [];
     if (!isAccepted) model.open.setAnswers([]);
     else if (model.error && !this.#endpoint.isHosted && !model.progress.outcome) {
@@ -108,40 +149,48 @@ export class Outbox {
     const { open } = this.#model;
     this.#closeCalls();
     open.setAnswers([]);
-    const cancelled = this.#everyAnswer();
-    if (!this.#endpoint.isHosted) this.#dismissed = [...this.#dismissed, ...cancelled];
-    open.resume(cancelled);
-    open.clear();
+    if (!this.#endpoint.isHosted) this.#dismissed = [...this.#dismissed, ...open.interrupts];
+    open.resume(this.#everyAnswer());
+  }
+
+  get #isRefused(): boolean {
+    return this.unsent !== undefined && this.unsent === this.#refused;
   }
 
   /** A request that leaves behind whatever the turn before is still waiting for. */
   #newTurn(fields: Partial<RunRequest>): RunRequest {
-    const model = this.#model;
-    const earlier = this.unsent?.messages ?? [];
-    const isRefused = REFUSED_FOR_GOOD.includes(model.error?.status ?? 0);
-    if (isRefused)
-      model.transcript.setMessages(
-        model.transcript.messages.filter(({ id }) => !earlier.some((each) => each.id === id)),
-      );
     if (!this.#endpoint.isHosted) this.#closeCalls();
-    const messages = [...(isRefused ? [] : earlier), ...(fields.messages ?? [])];
-    model.startTurn(messages);
-    return this.#request({ replaces: this.unsent?.replaces, ...fields, messages, resume: this.#everyAnswer() });
+    this.#model.startTurn(fields.messages ?? []);
+    return this.#request(fields, this.#everyAnswer());
   }
 
-  #request(fields: Partial<RunRequest> & { resume: readonly ResumeEntry[] }): RunRequest {
-    const { open } = this.#model;
+  /** It takes over what still shows of the unsent request, unless a server has refused that. */
+  #request(fields: Partial<RunRequest>, answers: readonly ResumeEntry[]): RunRequest {
+    const model = this.#model;
+    const { open } = model;
+    if (this.#isRefused) model.withdraw(this.unsent?.messages ?? []);
+    const earlier = this.#isRefused ? undefined : this.unsent;
+    const stillShown = earlier?.messages?.filter((message) => model.shows(message));
     const replies = [...(this.unsent?.replies ?? []), ...this.#calls.replies.values()];
     this.#calls.replies.clear();
+    // Tabs store several replies one by one, and only the host knows whose it took, and in what order.
+    if (replies.length > 1) model.lastRunId = undefined;
     open.calls = open.calls.filter(({ stage }) => stage !== 'handed');
-    open.setAnswers(fields.resume);
-    return { runId: this.#endpoint.newId(), replies, ...fields, resume: [...this.#dismissed, ...fields.resume] };
+    open.setAnswers(answers);
+    return {
+      runId: this.#endpoint.newId(),
+      replaces: earlier?.replaces,
+      ...fields,
+      messages: [...(stillShown ?? []), ...(fields.messages ?? [])],
+      replies,
+      resume: [...this.#dismissed.map(cancellationOf), ...answers],
+    };
   }
 
   /** A plain server expects a tool message for each call that it handed over or broke off. */
   #closeCalls(): void {
     const model = this.#model;
-    const gated = model.open.interrupts.map(callIdOf);
+    const gated = [...this.#dismissed, ...model.open.interrupts].map(callIdOf);
     const waiting = this.#calls.unanswered.map(({ id }) => id);
     for (const { id, stage } of model.open.calls) {
       if (gated.includes(id) || (stage === 'handed' && !waiting.includes(id))) continue;
@@ -153,8 +202,10 @@ export class Outbox {
 
   #everyAnswer(): ResumeEntry[] {
     const { interrupts, answers } = this.#model.open;
-    return interrupts.map(
-      ({ id }) => answers.find(({ interruptId }) => interruptId === id) ?? { interruptId: id, status: 'cancelled' },
-    );
+    return interrupts.map((each) => answers.find(({ interruptId }) => interruptId === each.id) ?? cancellationOf(each));
   }
+}
+
+function cancellationOf({ id }: Interrupt): ResumeEntry {
+  return { interruptId: id, status: 'cancelled' };
 }

@@ -5,7 +5,7 @@ export interface ThreadChange {
   /** The run has only been asked for. Its page may be gone before it can say that the run has begun. */
   readonly isUnconfirmed?: boolean;
   /** Only the list of threads is affected. */
-  readonly listOnly?: boolean;
+  readonly listOnly?: boolean | undefined;
 }
 
 type ChangeListener = (change: ThreadChange, isOwn: boolean) => void;

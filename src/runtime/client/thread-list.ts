@@ -3,12 +3,17 @@ import type { Endpoint } from './endpoint.js';
 import { errorOf } from './errors.js';
 import { Publisher, shallowEqual } from './publisher.js';
 import type { Tabs } from './tabs.js';
+import type { ThreadSession } from './thread-session.js';
 import type { ThreadList, ThreadListSnapshot } from './types.js';
 
 const LOADING: ThreadListSnapshot = { status: 'loading', threads: [], error: undefined };
 
 /** The caller's threads, kept current while anyone is subscribed. */
-export function createThreadList(endpoint: Endpoint, tabs: Tabs, onDeleted: (threadId: string) => void): ThreadList {
+export function createThreadList(
+  endpoint: Endpoint,
+  tabs: Tabs,
+  sessionOf: (threadId: string) => ThreadSession | undefined,
+): ThreadList {
   let current = LOADING;
   let latestRequest = 0;
   const refresh = () => list().catch(() => {});
@@ -44,9 +49,14 @@ export function createThreadList(endpoint: Endpoint, tabs: Tabs, onDeleted: (thr
   }
 
   async function change(operation: ThreadOperation & { threadId: string }): Promise<void> {
-    await endpoint.operate(operation);
-    if (operation.op === 'delete') onDeleted(operation.threadId);
-    tabs.announce({ threadId: operation.threadId, listOnly: operation.op !== 'delete' });
+    const { op, threadId } = operation;
+    const deleted = op === 'delete' && endpoint.isHosted ? sessionOf(threadId) : undefined;
+    deleted?.abandon();
+    // A request whose reply is lost may have taken effect all the same.
+    await endpoint.operate(operation).finally(() => {
+      deleted?.refresh();
+      tabs.announce({ threadId, listOnly: op !== 'delete' });
+    });
     if (publisher.isWatched) await refresh();
   }
 

@@ -10,36 +10,28 @@ import type { ThreadOptions } from './types.js';
 
 /** All that the page knows of one thread. Events change it; it makes no requests. */
 export class ThreadModel {
-  readonly transcript: Transcript;
+  readonly transcript = new Transcript();
   readonly open = new OpenWork();
   progress = NO_PROGRESS;
   error: AgUiError | undefined;
-  /** The last run that was heard to its end. */
+  /** The last run that was heard to its end. Without one, a host sends its transcript with the next run. */
   lastRunId: string | undefined;
   /** What the page has done to the state since it last sent it. */
   stateEdits: ((state: unknown) => unknown)[] = [];
-  #options: ThreadOptions;
+  options: ThreadOptions = {};
 
-  constructor(options: ThreadOptions) {
-    this.#options = options;
-    this.transcript = new Transcript(options.initialMessages, options.initialState);
-  }
-
-  /** Takes initial messages and state from a second consumer, if the first gave none and nothing has happened. */
+  /** Takes initial messages and state, each from the first consumer that gives any. True if it took something. */
   adopt({ initialMessages, initialState }: ThreadOptions): boolean {
-    const { transcript } = this;
-    const takesMessages = initialMessages?.length && !this.#options.initialMessages && transcript.messages.length === 0;
-    const takesState =
-      initialState !== undefined && this.#options.initialState === undefined && deepEqual(transcript.state, {});
-    if (takesMessages) {
-      this.#options = { ...this.#options, initialMessages };
-      transcript.setMessages(initialMessages);
+    const { transcript, options } = this;
+    if (initialMessages?.length && !options.initialMessages) {
+      this.options = { ...this.options, initialMessages };
+      transcript.setMessages(this.#behindInitial(transcript.messages));
     }
-    if (takesState) {
-      this.#options = { ...this.#options, initialState };
-      transcript.state = initialState;
+    if (initialState !== undefined && options.initialState === undefined) {
+      this.options = { ...this.options, initialState };
+      if (deepEqual(transcript.state, {})) transcript.state = initialState;
     }
-    return Boolean(takesMessages || takesState);
+    return this.options !== options;
   }
 
   apply(event: StreamEvent): void {
@@ -52,16 +44,15 @@ export class ThreadModel {
 
   /** Takes a host's whole transcript in place of what is shown. The initial messages stay in front of it. */
   replaceTranscript(stored: Message[]): void {
-    const ids = new Set(stored.map(({ id }) => id));
-    const initial = this.#options.initialMessages?.filter(({ id }) => !ids.has(id)) ?? [];
     const byId = new Map(this.transcript.messages.map((message) => [message.id, message]));
     const keep = (message: Message) => {
       const known = byId.get(message.id);
       return known && deepEqual(known, message) ? known : message;
     };
-    this.transcript.setMessages([...initial, ...stored.map(keep)]);
+    this.transcript.setMessages(this.#behindInitial(stored.map(keep)));
     this.progress = NO_PROGRESS;
     this.open.calls = [];
+    if (stored.length === 0) this.rebaseState();
   }
 
   editState(edit: (state: unknown) => unknown): void {
@@ -70,7 +61,7 @@ export class ThreadModel {
   }
 
   /** Takes a host's state, with the page's unsent edits on top. */
-  rebaseState(state: unknown = this.#options.initialState ?? {}): void {
+  rebaseState(state: unknown = this.options.initialState ?? {}): void {
     this.transcript.state = this.stateEdits.reduce((edited, edit) => edit(edited), state);
   }
 
@@ -80,16 +71,31 @@ export class ThreadModel {
   }
 
   showUnsent(messages: readonly Message[]): void {
-    for (const message of messages) {
-      if (!this.transcript.messages.findLast(({ id }) => id === message.id)) this.transcript.append(message);
-    }
+    for (const message of messages) if (!this.shows(message)) this.transcript.append(message);
   }
 
-  showReply(reply: ToolReply): void {
-    const { id: messageId, toolCallId, content } = reply;
-    this.transcript.apply({ type: 'TOOL_CALL_RESULT', messageId, toolCallId, content });
+  shows({ id }: Message): boolean {
+    return this.transcript.messages.some((shown) => shown.id === id);
+  }
+
+  /** Takes back messages that no server will have. A host then sends its transcript, with what an edit had hidden. */
+  withdraw(messages: readonly Message[]): void {
+    const { transcript } = this;
+    transcript.setMessages(transcript.messages.filter(({ id }) => !messages.some((each) => each.id === id)));
+    this.lastRunId = undefined;
+  }
+
+  /** The page will not answer this call, so it learns the rest from the host's transcript. */
+  leaveToOthers(callId: string): void {
+    this.open.forget(callId);
+    this.lastRunId = undefined;
+  }
+
+  showReply(reply: ToolReply, withError = true): void {
+    const { id: messageId, toolCallId, content, metadata } = reply;
+    this.transcript.apply({ type: 'TOOL_CALL_RESULT', messageId, toolCallId, content, metadata });
     // The event that places a result has no field for an error.
-    if (reply.error)
+    if (reply.error && withError)
       this.transcript.setMessages(this.transcript.messages.map((known) => (known.id === messageId ? reply : known)));
   }
 
@@ -107,5 +113,10 @@ export class ThreadModel {
       if (call) return call;
     }
     return undefined;
+  }
+
+  #behindInitial(messages: readonly Message[]): Message[] {
+    const ids = new Set(messages.map(({ id }) => id));
+    return [...(this.options.initialMessages?.filter(({ id }) => !ids.has(id)) ?? []), ...messages];
   }
 }

@@ -1,16 +1,19 @@
 import type { Context } from '@ag-ui/core';
 import { claimCall, deliverReply } from './call-desk.js';
 import type { Endpoint } from './endpoint.js';
-import { errorOf } from './errors.js';
+import { AgUiError, errorOf, isBroken } from './errors.js';
 import { Exchanges, type RunRequest } from './exchanges.js';
 import { FrontendCalls } from './frontend-calls.js';
 import { Outbox } from './outbox.js';
+import { within } from './patience.js';
 import type { StreamEvent } from './stream/stream-event.js';
-import type { Tabs } from './tabs.js';
+import type { Tabs, ThreadChange } from './tabs.js';
 import type { ThreadModel } from './thread-model.js';
 import { type Task, WorkLoop } from './work-loop.js';
 
 const BUSY_RETRIES = 3;
+/** Longer than a host takes to stop a run that another process holds. */
+const STOP_PATIENCE_MS = 10_000;
 
 export interface SessionHooks {
   context(): Context[];
@@ -53,16 +56,17 @@ export class ThreadSession {
     this.outbox = new Outbox(endpoint, model, this.calls);
     this.exchanges = new Exchanges(endpoint, threadId, model, {
       offered: () => ({ tools: this.calls.declared, context: hooks.context() }),
-      onEvent: (event) => {
-        if (event.type === 'MESSAGES_SNAPSHOT') {
-          this.isLoading = false;
-          model.showUnsent(this.outbox.unsent?.messages ?? []);
-        }
-        hooks.onEvent(event);
+      onEvent: hooks.onEvent,
+      onTranscript: () => {
+        this.isLoading = false;
+        this.outbox.compareWithHost(this.exchanges.runId);
       },
       onAccepted: (request) => {
         this.outbox.accepted(request);
-        if (endpoint.isHosted) tabs.announce({ threadId, runId: request.runId });
+        // A host that missed the probe must be known before any handler runs unclaimed.
+        this.isStale ||= !endpoint.history && !endpoint.hasServedRun;
+        endpoint.hasServedRun = true;
+        this.announce({ runId: request.runId });
         this.#endAcceptanceWaits();
       },
       onLateMark: () => this.refresh(),
@@ -83,6 +87,27 @@ export class ThreadSession {
     this.loop.wake();
   }
 
+  /** Tells the other tabs of a change in the host. */
+  announce(change?: Omit<ThreadChange, 'threadId'>): void {
+    if (this.endpoint.history !== 'page') this.tabs.announce({ threadId: this.threadId, ...change });
+  }
+
+  /** Acts on what the person has just done, and resolves at the next rest. */
+  proceed(): Promise<void> {
+    const { endpoint, loop } = this;
+    if (this.#isClosed) this.model.error = new AgUiError('ERR_CLIENT_CLOSED', 'This client is closed. Make a new one.');
+    // First it asks an endpoint that has not said whether it keeps threads, or a host what a failed request did.
+    this.isStale ||= !loop.isWorking && (!endpoint.history || (endpoint.isHosted && this.outbox.unsent !== undefined));
+    return loop.settle();
+  }
+
+  /** The thread is being deleted, and a request that went out afterwards would bring it back. */
+  abandon(): void {
+    this.outbox.queued = [];
+    this.outbox.unsent = undefined;
+    this.exchanges.abort();
+  }
+
   close(): void {
     this.#isClosed = true;
     this.calls.abort();
@@ -100,8 +125,13 @@ export class ThreadSession {
     const { error } = this.model;
     if (this.endpoint.history !== 'page') await this.exchanges.load();
     this.isLoading = false;
-    // What did not get through is still to be retried.
-    if (this.outbox.unsent) this.model.error ??= error;
+    const { unsent, isUnsentMoot } = this.outbox;
+    if (!unsent) return;
+    if (isUnsentMoot && this.endpoint.isHosted && !isBroken(this.model.error)) {
+      // Most likely it did arrive, and its changes to the state must not be made a second time.
+      this.outbox.accepted(unsent);
+      this.isStale = true;
+    } else this.model.error ??= error;
   }
 
   async run(request: RunRequest | undefined): Promise<void> {
@@ -111,7 +141,7 @@ export class ThreadSession {
     const failedWith = (pattern: RegExp) => pattern.test(model.error?.code ?? '');
     this.sending = this.outbox.unsent = request;
     model.error = undefined;
-    if (endpoint.isHosted) this.tabs.announce({ threadId: this.threadId, isUnconfirmed: true });
+    this.announce({ isUnconfirmed: true });
     for (let tries = 0; ; tries++) {
       await exchanges.run(request);
       if (!endpoint.isHosted || !failedWith(/^ERR_CONCURRENT_RUN/) || this.#stopping) break;
@@ -122,11 +152,10 @@ export class ThreadSession {
     }
     this.sending = undefined;
     this.outbox.ended(request, interrupts);
-    if (failedWith(/^ERR_STATE_(REFUSED|NOT_CARRIED)/)) {
-      model.stateEdits = [];
-      this.isStale = true;
-    }
-    if (endpoint.isHosted) this.tabs.announce({ threadId: this.threadId, listOnly: true });
+    if (failedWith(/^ERR_STATE_(REFUSED|NOT_CARRIED)/)) model.stateEdits = [];
+    this.isStale ||= failedWith(/^ERR_(STATE_|NO_USER_TURN)/);
+    // A request whose reply never came may have begun a run that the other tabs have not heard of.
+    this.announce({ listOnly: request.isAccepted });
     this.#endAcceptanceWaits();
   }
 
@@ -138,8 +167,8 @@ export class ThreadSession {
   }
 
   async #stop(): Promise<void> {
-    const { model, exchanges, threadId } = this;
-    if (this.isLoading) this.outbox.queued = [];
+    const { model, exchanges } = this;
+    if (this.isLoading) this.outbox.holdBack();
     this.calls.abort();
     exchanges.isStopping = true;
     if (!this.endpoint.isHosted) {
@@ -148,18 +177,27 @@ export class ThreadSession {
       if (!model.error) model.progress = { ...model.progress, outcome: 'cancelled' };
       return;
     }
-    if (this.sending && !this.sending.isAccepted) await this.nextAcceptance();
-    const wasListening = exchanges.isRunOpen;
+    const wasListening = exchanges.isRunOpen || this.sending;
     try {
-      await this.endpoint.operate({ op: 'stop', threadId });
+      if (!(await within(STOP_PATIENCE_MS, this.#stopInHost()))) {
+        exchanges.abort();
+        throw new Error('it did not answer a stop.');
+      }
       this.calls.replies.clear();
-      this.tabs.announce({ threadId });
-      await this.loop.settle();
-      this.isStale ||= !wasListening || model.progress.outcome !== 'cancelled';
+      // The run's own stream brings its ending, unless that has stalled.
+      await within(STOP_PATIENCE_MS, this.loop.settle());
+      if (this.loop.isWorking) exchanges.abort();
+      this.isStale ||= !wasListening || this.loop.isWorking || model.progress.outcome !== 'cancelled';
     } catch (thrown) {
       const error = errorOf(thrown);
       if (error.code !== 'ERR_THREAD_NOT_FOUND') model.error = error;
     }
+  }
+
+  async #stopInHost(): Promise<object> {
+    if (this.sending && !this.sending.isAccepted) await this.nextAcceptance();
+    // A stop whose reply is lost may have taken effect all the same.
+    return this.endpoint.operate<object>({ op: 'stop', threadId: this.threadId }).finally(() => this.announce());
   }
 
   #nextTask(): Task | undefined {

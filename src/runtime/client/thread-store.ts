@@ -1,6 +1,6 @@
 import type { ContentPart, Context, ResumeEntry, UserMessage } from '@ag-ui/core';
 import { deliverReply } from './call-desk.js';
-import type { Endpoint } from './endpoint.js';
+import { Endpoint } from './endpoint.js';
 import { AgUiError } from './errors.js';
 import { toolReply, userContent } from './messages.js';
 import { callListener, Publisher } from './publisher.js';
@@ -32,13 +32,17 @@ export class ThreadStore implements AgUiThread {
   readonly #publisher: Publisher<ThreadSnapshot>;
   readonly #contexts = new Set<() => readonly Context[] | undefined>();
   readonly #customListeners = new Set<(event: CustomEvent) => void>();
+  /** The thread as a server rendered it, whatever has happened here before the page hydrates. */
+  #untouched: ThreadStore | undefined;
   #reading: Promise<unknown> | undefined;
   #awaitsFirstToken = false;
 
   constructor(endpoint: Endpoint, tabs: Tabs, threadId: string, options: ThreadOptions) {
     const views = new ToolCallViews();
+    const model = new ThreadModel();
+    model.adopt(options);
     this.threadId = threadId;
-    this.session = new ThreadSession(endpoint, tabs, threadId, new ThreadModel(options), {
+    this.session = new ThreadSession(endpoint, tabs, threadId, model, {
       context: () => [...this.#contexts].flatMap((read) => read() ?? []),
       onEvent: (event) => this.#onEvent(event),
       onChange: () => this.#publisher.now(),
@@ -52,17 +56,24 @@ export class ThreadStore implements AgUiThread {
   /** Nobody is using it, and a host has all that it holds. */
   get isDisposable(): boolean {
     const { endpoint, outbox, model, loop, calls } = this.session;
-    const holdsWork =
-      outbox.unsent || outbox.queued.length + model.stateEdits.length > 0 || loop.isWorking || calls.isHandling;
-    return endpoint.isHosted && !holdsWork && !this.#publisher.isWatched;
+    const holdsWork = outbox.unsent || outbox.queued.length + model.stateEdits.length > 0 || loop.isWorking;
+    const isUsed =
+      this.#publisher.isWatched || calls.tools.length + this.#contexts.size + this.#customListeners.size > 0;
+    return endpoint.isHosted && !holdsWork && !calls.isHandling && !isUsed;
   }
 
   adopt(options: ThreadOptions): void {
-    if (this.session.model.adopt(options)) this.#publisher.restart();
+    if (!this.session.model.adopt(options)) return;
+    this.#untouched = undefined;
+    this.#publisher.restart();
   }
 
   readonly getSnapshot = (): ThreadSnapshot => this.#publisher.snapshot;
-  readonly getServerSnapshot = (): ThreadSnapshot => this.#publisher.first;
+  readonly getServerSnapshot = (): ThreadSnapshot => {
+    const { endpoint, tabs, model } = this.session;
+    this.#untouched ??= new ThreadStore(new Endpoint(endpoint.options), tabs, this.threadId, model.options);
+    return this.#untouched.getSnapshot();
+  };
   readonly subscribe = (listener: () => void): (() => void) => this.#publisher.subscribe(listener);
 
   readonly send = (content: Content, options?: SendOptions): Promise<void> => {
@@ -79,17 +90,16 @@ export class ThreadStore implements AgUiThread {
 
   readonly regenerate = (): Promise<void> => this.#command(() => this.session.run(this.session.outbox.again(['user'])));
 
-  readonly retry = (): Promise<void> =>
-    this.#command(async () => {
-      const { session } = this;
-      const { model, outbox } = session;
-      if (model.error && session.endpoint.isHosted && !outbox.unsent) {
-        // The run may have gone on without this page, and then there is nothing to do again.
-        await session.load();
-        if (!session.exchanges.runId) return;
-      }
-      if (model.error) await session.run(outbox.again(['user', 'tool']));
+  readonly retry = (): Promise<void> => {
+    const { session } = this;
+    const { model, outbox, endpoint, exchanges } = session;
+    // The run may have gone on without this page, and then there is nothing to do again.
+    session.isStale ||= endpoint.isHosted && model.error !== undefined;
+    return this.#command(() => {
+      const couldNotLoad = endpoint.isHosted && !outbox.unsent && !exchanges.runId;
+      return model.error && !couldNotLoad ? session.run(outbox.again(['user', 'tool'])) : undefined;
     });
+  };
 
   readonly stop = async (): Promise<void> => {
     if (this.getSnapshot().status !== 'idle') await this.session.stop();
@@ -102,8 +112,8 @@ export class ThreadStore implements AgUiThread {
   };
 
   readonly answer = (entry: ResumeEntry): Promise<void> => {
-    this.session.model.open.answer(entry);
-    return this.session.loop.settle();
+    this.session.model.open.answer({ ...entry, payload: entry.payload ?? undefined });
+    return this.session.proceed();
   };
 
   readonly respond = async (callId: string, result: unknown): Promise<void> => {
@@ -158,10 +168,9 @@ export class ThreadStore implements AgUiThread {
     take: (message: UserMessage) => void,
   ): Promise<void> {
     const { session } = this;
-    const { endpoint, loop } = session;
     const parts = userContent(content, options);
     const takeContent = (read: UserMessage['content']) =>
-      read.length > 0 && take({ id: endpoint.newId(), role: 'user', content: read });
+      read.length > 0 && take({ id: session.endpoint.newId(), role: 'user', content: read });
     if (this.#reading || parts instanceof Promise) {
       const reading = Promise.all([parts, this.#reading]).then(
         ([read]) => takeContent(read),
@@ -173,16 +182,14 @@ export class ThreadStore implements AgUiThread {
       await reading;
       if (this.#reading === reading) this.#reading = undefined;
     } else takeContent(parts);
-    // An endpoint that has not yet said whether it keeps threads is asked again.
-    session.isStale ||= !endpoint.history && !loop.isWorking;
-    return loop.settle();
+    return session.proceed();
   }
 
   #command(task: Task): Promise<void> {
-    const { sending, commands, loop } = this.session;
+    const { sending, commands } = this.session;
     // A second click on a button, while the first is being served, asks for nothing more.
     if (!sending && commands.length === 0) commands.push(task);
-    return loop.settle();
+    return this.session.proceed();
   }
 
   #onEvent(event: StreamEvent): void {
