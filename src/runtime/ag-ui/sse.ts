@@ -2,14 +2,15 @@ import type { BaseEvent } from '@ag-ui/core';
 import { AGUI_MEDIA_TYPE, EventEncoder } from '@ag-ui/encoder';
 import type { SseFraming } from '../host/ports.js';
 import type { AgUiEvent } from './ag-ui-event.js';
+import { reusingFrames } from './reused-frames.js';
 
-/** Server-Sent Events, each frame written by the official encoder. */
+/** Server-Sent Events, each frame exactly as the official encoder writes it. */
 export function agUiSse(): SseFraming<AgUiEvent, string> {
   const encoder = new EventEncoder();
   return {
     contentType: 'text/event-stream',
     heartbeat: ':\n\n',
-    frame: (event) => encoder.encodeSSE(event as BaseEvent),
+    frame: reusingFrames((event) => encoder.encodeSSE(event as BaseEvent)),
   };
 }
 
