@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { hostedClient, said } from '../support/client.js';
 import { calls, gate, modelOfSteps, says } from '../support/models.js';
 import { shop } from '../support/shop.js';
-import { virtualBrowser } from './support/virtual-browser.js';
+import { sleep, virtualBrowser } from './support/virtual-browser.js';
 
 let restore;
 beforeEach(() => {
@@ -134,4 +134,16 @@ test('a handler is claimed though its run was sent before the host was known', a
   thread.registerTool({ name: 'pick_date', handler: () => ({ date: 'd' }) });
   await settle(thread.send('book'));
   expect(bodies.map(({ op }) => op ?? 'run')).toEqual(['run', 'load', 'claim', 'run']);
+});
+
+test('a worker that is slow to start is waited for, so the first run is detached', async () => {
+  const { open, fetch, runs } = hostedClient({ agent: shop().agent });
+  const ready = sleep(20_000);
+  const whenReady = (url, init) => ready.then(() => fetch(url, init));
+  await settle(
+    open({ fetch: Object.assign(whenReady, { ready }) })
+      .thread('t-1')
+      .send('hi'),
+  );
+  expect(runs()).toMatchObject([{ agUiLocal: { version: 1 } }]);
 });

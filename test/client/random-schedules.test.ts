@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { playSchedule } from './support/schedule.js';
 
-const SCHEDULES = Number(process.env.SCHEDULES ?? 40);
+const SCHEDULES = Number(process.env.SCHEDULES ?? 60);
 const SEED = Number(process.env.SEED ?? 1);
 
 const WEIGHTS = {

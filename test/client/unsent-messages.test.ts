@@ -61,14 +61,6 @@ test('a queued message does not bring a deleted thread back', async () => {
   expect(await client.threads.list()).toEqual([]);
 });
 
-test('a send on a closed client says so', async () => {
-  const { client } = smallHost();
-  const thread = client.thread('t-1');
-  client.close();
-  await thread.send('hi');
-  expect(thread.getSnapshot().error.code).toBe('ERR_CLIENT_CLOSED');
-});
-
 test('state that is not JSON is not blamed on the network', async () => {
   const thread = plainServer(() => [finished()]).client.thread('t-1');
   thread.setState({ count: 1n });

@@ -2,10 +2,16 @@ import { HOST_MARK, type ThreadOperation, WIRE_VERSION } from '../wire.js';
 import { AgUiError, errorOf, refusalOf, WORKER_ADVICE } from './errors.js';
 import { randomId } from './messages.js';
 
+interface Transport {
+  (url: string, init: RequestInit): Promise<Response>;
+  /** Until this settles, a slow reply is not taken for that of a server which ignores the probe. */
+  readonly ready?: Promise<unknown>;
+}
+
 export interface EndpointOptions {
   readonly url: string | URL;
   /** Every transport is a `fetch`. Default: the global one. */
-  readonly fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+  readonly fetch?: Transport | undefined;
   /** A function is called before each request. */
   readonly headers?: HeadersInit | (() => HeadersInit | Promise<HeadersInit>) | undefined;
   readonly credentials?: RequestCredentials | undefined;

@@ -16,15 +16,22 @@ const PROBE_PATIENCE_MS = 3000;
 /** One run that the page asks for. */
 export interface RunRequest {
   readonly runId: string;
-  readonly messages?: readonly UserMessage[];
-  readonly resume?: readonly ResumeEntry[];
-  readonly replies?: readonly ToolReply[];
+  readonly messages: readonly UserMessage[];
+  readonly resume: readonly ResumeEntry[];
+  readonly replies: readonly ToolReply[];
   readonly regenerate?: boolean;
   readonly replaces?: string | undefined;
   /** Fixed at the first attempt: there is no telling which attempt a host has taken. */
   sent?: { readonly state: unknown; readonly stateEdits: number } | undefined;
   /** Set once a server has begun the run. */
   isAccepted?: boolean;
+  /** Set if a server has found fault with the request itself. */
+  isRefused?: boolean;
+}
+
+/** Once a host has a request, only its id is sent again: the thread may have been deleted since. */
+function sequelOf(runId: string): RunRequest {
+  return { runId, messages: [], resume: [], replies: [], isAccepted: true };
 }
 
 export interface ExchangeHooks {
@@ -73,7 +80,7 @@ export class Exchanges {
       if (response) await this.#hear(response, signal, true);
     });
     // A run that was dead before the load ends with its own error instead, and is left for the person to retry.
-    if (broke && this.runId) await this.#recover({ runId: this.runId, isAccepted: true }, signal);
+    if (broke && this.runId) await this.#recover(sequelOf(this.runId), signal);
   }
 
   async run(request: RunRequest): Promise<void> {
@@ -97,8 +104,7 @@ export class Exchanges {
         return;
       }
       const startedAt = Date.now();
-      // Once a host has the request, only its id is sent: the thread may have been deleted since.
-      const again = request.isAccepted ? { runId: request.runId, isAccepted: true } : request;
+      const again = request.isAccepted ? sequelOf(request.runId) : request;
       if (!(await this.#attempt(signal, () => this.#post(again, signal)))) return;
       if (Date.now() - startedAt > HEADWAY_MS) attempt = -1;
     }
@@ -134,6 +140,8 @@ export class Exchanges {
     const probing = this.#endpoint.probe(load).finally(() => {
       this.#isProbing = false;
     });
+    // The time that a worker takes to start says nothing of what it is.
+    await Promise.race([this.#endpoint.options.fetch?.ready, probing]).catch(() => {});
     const response = await within(PROBE_PATIENCE_MS, probing).catch((error) => {
       // Some servers refuse the probe in a way that CORS hides, so only a run can tell that nothing is there.
       if (error.code !== 'ERR_NETWORK') throw error;
@@ -152,7 +160,7 @@ export class Exchanges {
   }
 
   #inputFor(request: RunRequest, hosted: boolean): object {
-    const { runId, messages = [], replies = [], resume, regenerate, replaces } = request;
+    const { runId, messages, replies, resume, regenerate, replaces } = request;
     const { transcript, stateEdits, lastRunId: after } = this.#model;
     request.sent ??= { state: transcript.state, stateEdits: stateEdits.length };
     return {
@@ -160,7 +168,7 @@ export class Exchanges {
       runId,
       protocolVersion: '1.0',
       ...this.#hooks.offered(),
-      resume: resume?.length ? resume : undefined,
+      resume: resume.length > 0 ? resume : undefined,
       forwardedProps: this.#endpoint.options.forwardedProps ?? {},
       state: !hosted || request.sent.stateEdits > 0 ? request.sent.state : undefined,
       messages: hosted ? [...replies, ...messages] : outgoingHistory(transcript.messages),

@@ -1,21 +1,15 @@
 import type { Tool } from '@ag-ui/core';
-import type { ClaimVerdict, ToolReply } from '../wire.js';
+import type { ToolReply } from '../wire.js';
+import { claimCall, deliverReply } from './call-desk.js';
 import { failedReply, parseJson, toolReply } from './messages.js';
 import type { OpenCall } from './open-work.js';
 import { shallowEqual } from './publisher.js';
-import type { ThreadModel } from './thread-model.js';
+import type { ThreadSession } from './thread-session.js';
 import type { FrontendToolRegistration, PendingCall } from './types.js';
 
 /** Handlers run in order, so that each sees what the one before did. A slow one holds the next up only this long. */
 const HEAD_START_MS = 250;
 const OUTCOME_UNKNOWN = 'The call was interrupted, and may or may not have taken effect.';
-
-export interface CallDesk {
-  newId(): string;
-  claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict>;
-  deliver(reply: ToolReply): Promise<void>;
-  onChange(): void;
-}
 
 type JsonSchemaSource = { '~standard'?: { jsonSchema?: { input(options: { target: string }): object } } };
 
@@ -23,17 +17,16 @@ type JsonSchemaSource = { '~standard'?: { jsonSchema?: { input(options: { target
 export class FrontendCalls {
   /** Replies that no run has taken yet, by call. */
   readonly replies = new Map<string, ToolReply>();
+  /** The latest of a name counts. */
   tools: readonly FrontendToolRegistration[] = [];
-  readonly #model: ThreadModel;
-  readonly #desk: CallDesk;
+  readonly #session: ThreadSession;
   readonly #handling = new Map<string, AbortController>();
   readonly #views = new WeakMap<OpenCall, PendingCall>();
   #previous: Promise<unknown> = Promise.resolve();
   #unanswered: readonly PendingCall[] = [];
 
-  constructor(model: ThreadModel, desk: CallDesk) {
-    this.#model = model;
-    this.#desk = desk;
+  constructor(session: ThreadSession) {
+    this.#session = session;
   }
 
   get isHandling(): boolean {
@@ -42,7 +35,7 @@ export class FrontendCalls {
 
   /** The calls that are the page's to answer. */
   get handed(): OpenCall[] {
-    return this.#model.open.calls.filter(
+    return this.#session.model.open.calls.filter(
       ({ id, name, stage, isListed }) =>
         stage === 'handed' && (isListed || this.#handling.has(id) || this.tools.some((tool) => tool.name === name)),
     );
@@ -62,13 +55,6 @@ export class FrontendCalls {
       parameters:
         (parameters as JsonSchemaSource)['~standard']?.jsonSchema?.input({ target: 'draft-07' }) ?? parameters,
     }));
-  }
-
-  register(tool: FrontendToolRegistration): () => void {
-    this.tools = [...this.tools, tool];
-    return () => {
-      this.tools = this.tools.filter((known) => known !== tool);
-    };
   }
 
   isBeingHandled(callId: string): boolean {
@@ -91,7 +77,7 @@ export class FrontendCalls {
       const done = this.#handle(call, tool, controller.signal).catch(() => {});
       void done.then(() => {
         if (this.#handling.get(call.id) === controller) this.#handling.delete(call.id);
-        this.#desk.onChange();
+        this.#session.loop.wake();
       });
     }
   }
@@ -111,17 +97,17 @@ export class FrontendCalls {
 
     // The lock is held until the reply is stored: a claimed call with a free lock is one whose page has gone.
     const underLock = async () => {
-      const verdict = await this.#desk.claim(call.id, tool.idempotent);
+      const verdict = await claimCall(this.#session, call.id, tool.idempotent);
       if (verdict === 'answered' || signal.aborted) return;
       const timer = setTimeout(letNextStart, HEAD_START_MS);
-      const replyId = this.#desk.newId();
+      const replyId = this.#session.endpoint.newId();
       const reply =
         verdict === 'granted'
           ? await runHandler(replyId, call, tool, signal)
           : failedReply(replyId, call.id, verdict, OUTCOME_UNKNOWN);
       clearTimeout(timer);
       letNextStart();
-      if (!signal.aborted) await this.#desk.deliver(reply);
+      if (!signal.aborted) await deliverReply(this.#session, reply);
     };
     try {
       await myTurn;
@@ -134,7 +120,7 @@ export class FrontendCalls {
 
   #viewOf(call: OpenCall): PendingCall {
     const { id, name, editedArgs } = call;
-    const text = () => this.#model.unansweredCall(id)?.function.arguments.trim() || '{}';
+    const text = () => this.#session.model.unansweredCall(id)?.function.arguments.trim() || '{}';
     const view = this.#views.get(call) ?? { id, name, args: editedArgs ?? parseJson(text()) };
     this.#views.set(call, view);
     return view;

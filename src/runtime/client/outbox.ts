@@ -10,6 +10,8 @@ import type { ThreadModel } from './thread-model.js';
 /** The request itself is at fault, so sending its messages along with the next would only fail that too. */
 const REFUSED_FOR_GOOD = [400, 413, 422];
 
+type Rewind = Pick<RunRequest, 'regenerate' | 'replaces'>;
+
 /** What the person has done that no server has yet, and the requests that come of it. */
 export class Outbox {
   queued: readonly UserMessage[] = [];
@@ -23,7 +25,6 @@ export class Outbox {
   /** Interrupts that a stop has dismissed, which a plain server learns of with the next request. */
   #dismissed: readonly Interrupt[] = [];
   #failedAnswers: readonly ResumeEntry[] = [];
-  #refused: RunRequest | undefined;
 
   constructor(endpoint: Endpoint, model: ThreadModel, calls: FrontendCalls) {
     this.#endpoint = endpoint;
@@ -38,7 +39,7 @@ export class Outbox {
 
   /** Shows the queued messages as a turn that was stopped before it left. They go with the next one. */
   holdBack(): void {
-    if (this.queued.length > 0) this.unsent = this.#newTurn({ messages: this.queued });
+    if (this.queued.length > 0) this.unsent = this.#newTurn(this.queued);
     this.queued = [];
   }
 
@@ -48,15 +49,16 @@ export class Outbox {
     const isWaiting = interrupts.length > 0 ? answers.length < interrupts.length : unanswered.length > 0;
     if (!isWaiting && interrupts.length + handed.length > 0) return this.answering();
     if (this.queued.length === 0 || isHandling) return undefined;
-    if ((isWaiting || this.#isRefused) && this.queued.every((message) => this.#patient.has(message))) return undefined;
+    if ((isWaiting || this.unsent?.isRefused) && this.queued.every((message) => this.#patient.has(message)))
+      return undefined;
     const messages = isWaiting ? this.queued : this.queued.slice(0, 1);
     this.queued = this.queued.slice(messages.length);
-    return this.#newTurn({ messages });
+    return this.#newTurn(messages);
   }
 
   /** A request with the answers and replies so far. */
   answering(): RunRequest {
-    return this.#request({}, this.#model.open.answers);
+    return this.#request(this.#model.open.answers);
   }
 
   /** The last request once more. A plain server is sent the history up to the last message of one of these roles. */
@@ -72,11 +74,11 @@ export class Outbox {
     if (!this.#endpoint.isHosted) {
       transcript.setMessages(messages.slice(0, messages.findLastIndex(({ role }) => roles.includes(role)) + 1));
     }
-    return this.#newTurn({ regenerate: true });
+    return this.#newTurn([], { regenerate: true });
   }
 
   replace(messageId: string, message: UserMessage, keepsAttachments: boolean): RunRequest | undefined {
-    const { transcript, open } = this.#model;
+    const { transcript } = this.#model;
     const at = transcript.messages.findIndex(({ id, role }) => id === messageId && role === 'user');
     if (at < 0) {
       this.#model.error = new AgUiError(
@@ -90,35 +92,31 @@ export class Outbox {
     const text = message.content;
     const content: UserMessage['content'] =
       typeof text === 'string' && kept.length > 0 ? [{ type: 'text', text }, ...kept] : text;
-    const isUnsent = this.unsent?.messages?.some(({ id }) => id === messageId);
+    const isUnsent = this.unsent?.messages.some(({ id }) => id === messageId);
     this.#calls.abort();
     this.dismiss();
-    open.clear();
+    this.#model.open.clear();
     transcript.setMessages(transcript.messages.slice(0, at));
-    return this.#newTurn({
-      messages: [{ ...message, content }],
-      replaces: isUnsent ? this.unsent?.replaces : messageId,
-    });
+    return this.#newTurn([{ ...message, content }], { replaces: isUnsent ? this.unsent?.replaces : messageId });
   }
 
   /** A host's transcript has come. The unsent request may turn out to have arrived, though its reply did not. */
   compareWithHost(latestRunId: string | undefined): void {
     const { unsent } = this;
     if (!unsent) return;
-    const last = unsent.messages?.at(-1);
+    const last = unsent.messages.at(-1);
     if (unsent.runId === latestRunId || (last && this.#model.shows(last))) this.accepted(unsent);
-    else this.#model.showUnsent(unsent.messages ?? []);
+    else this.#model.showUnsent(unsent.messages);
   }
 
-  /** The unsent request has no message, and what it answers or asks for again is no longer in the thread. */
-  get isUnsentMoot(): boolean {
+  /** The request has no message, and what it answers or asks for again is no longer in the thread. */
+  isMoot({ messages, regenerate, resume, replies }: RunRequest): boolean {
     const { open, transcript } = this.#model;
-    const { messages, regenerate, resume, replies } = this.unsent ?? {};
     const isWanted = regenerate
       ? transcript.messages.length > 0
-      : open.interrupts.some(({ id }) => resume?.some(({ interruptId }) => interruptId === id)) ||
-        open.calls.some(({ id }) => replies?.some(({ toolCallId }) => toolCallId === id));
-    return messages?.length === 0 && !isWanted;
+      : open.interrupts.some(({ id }) => resume.some(({ interruptId }) => interruptId === id)) ||
+        open.calls.some(({ id }) => replies.some(({ toolCallId }) => toolCallId === id));
+    return messages.length === 0 && !isWanted;
   }
 
   accepted(request: RunRequest): void {
@@ -127,16 +125,16 @@ export class Outbox {
     model.stateEdits = model.stateEdits.slice(request.sent?.stateEdits);
     this.unsent = undefined;
     this.#dismissed = [];
-    model.open.resume(request.resume ?? []);
+    model.open.resume(request.resume);
   }
 
   /** If a request has failed, the interrupts that it was to answer can be answered again. */
   ended(request: RunRequest, answered: readonly Interrupt[]): void {
-    const { isAccepted, resume = [] } = request;
+    const { isAccepted, resume } = request;
     const model = this.#model;
-    this.#refused = REFUSED_FOR_GOOD.includes(model.error?.status ?? 0) ? request : undefined;
+    request.isRefused = REFUSED_FOR_GOOD.includes(model.error?.status ?? 0);
     // The next turn drops a refused message, so it must not start before the person has seen why.
-    if (this.#refused) for (const message of this.queued) this.#patient.add(message);
+    if (request.isRefused) for (const message of this.queued) this.#patient.add(message);
     this.#failedAnswers = model.error ? resume : [];
     if (!isAccepted) model.open.setAnswers([]);
     else if (model.error && !this.#endpoint.isHosted && !model.progress.outcome) {
@@ -153,25 +151,20 @@ export class Outbox {
     open.resume(this.#everyAnswer());
   }
 
-  get #isRefused(): boolean {
-    return this.unsent !== undefined && this.unsent === this.#refused;
-  }
-
   /** A request that leaves behind whatever the turn before is still waiting for. */
-  #newTurn(fields: Partial<RunRequest>): RunRequest {
+  #newTurn(messages: readonly UserMessage[], rewind?: Rewind): RunRequest {
     if (!this.#endpoint.isHosted) this.#closeCalls();
-    this.#model.startTurn(fields.messages ?? []);
-    return this.#request(fields, this.#everyAnswer());
+    this.#model.startTurn(messages);
+    return this.#request(this.#everyAnswer(), messages, rewind);
   }
 
   /** It takes over what still shows of the unsent request, unless a server has refused that. */
-  #request(fields: Partial<RunRequest>, answers: readonly ResumeEntry[]): RunRequest {
+  #request(answers: readonly ResumeEntry[], messages: readonly UserMessage[] = [], rewind?: Rewind): RunRequest {
     const model = this.#model;
     const { open } = model;
-    if (this.#isRefused) model.withdraw(this.unsent?.messages ?? []);
-    const earlier = this.#isRefused ? undefined : this.unsent;
-    const stillShown = earlier?.messages?.filter((message) => model.shows(message));
-    const replies = [...(this.unsent?.replies ?? []), ...this.#calls.replies.values()];
+    const { isRefused, replaces, messages: earlier = [], replies: earlierReplies = [] } = this.unsent ?? {};
+    if (isRefused) model.withdraw(earlier);
+    const replies = [...earlierReplies, ...this.#calls.replies.values()];
     this.#calls.replies.clear();
     // Tabs store several replies one by one, and only the host knows whose it took, and in what order.
     if (replies.length > 1) model.lastRunId = undefined;
@@ -179,9 +172,9 @@ export class Outbox {
     open.setAnswers(answers);
     return {
       runId: this.#endpoint.newId(),
-      replaces: earlier?.replaces,
-      ...fields,
-      messages: [...(stillShown ?? []), ...(fields.messages ?? [])],
+      replaces: isRefused ? undefined : replaces,
+      ...rewind,
+      messages: [...earlier.filter((message) => model.shows(message)), ...messages],
       replies,
       resume: [...this.#dismissed.map(cancellationOf), ...answers],
     };

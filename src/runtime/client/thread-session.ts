@@ -1,7 +1,6 @@
 import type { Context } from '@ag-ui/core';
-import { claimCall, deliverReply } from './call-desk.js';
 import type { Endpoint } from './endpoint.js';
-import { AgUiError, errorOf, isBroken } from './errors.js';
+import { errorOf, isBroken } from './errors.js';
 import { Exchanges, type RunRequest } from './exchanges.js';
 import { FrontendCalls } from './frontend-calls.js';
 import { Outbox } from './outbox.js';
@@ -16,7 +15,6 @@ const BUSY_RETRIES = 3;
 const STOP_PATIENCE_MS = 10_000;
 
 export interface SessionHooks {
-  context(): Context[];
   onEvent(event: StreamEvent): void;
   onChange(): void;
 }
@@ -33,6 +31,7 @@ export class ThreadSession {
   readonly loop: WorkLoop;
   /** Retries, regenerations and edits. They go before queued messages. */
   readonly commands: Task[] = [];
+  readonly contexts = new Set<() => readonly Context[] | undefined>();
   sending: RunRequest | undefined;
   isLoading: boolean;
   /** The host may hold more than the page does. */
@@ -47,15 +46,10 @@ export class ThreadSession {
     this.tabs = tabs;
     this.model = model;
     this.isLoading = this.isStale = endpoint.history !== 'page';
-    this.calls = new FrontendCalls(model, {
-      newId: endpoint.newId,
-      claim: (callId, idempotent) => claimCall(this, callId, idempotent),
-      deliver: (reply) => deliverReply(this, reply),
-      onChange: () => this.loop.wake(),
-    });
+    this.calls = new FrontendCalls(this);
     this.outbox = new Outbox(endpoint, model, this.calls);
     this.exchanges = new Exchanges(endpoint, threadId, model, {
-      offered: () => ({ tools: this.calls.declared, context: hooks.context() }),
+      offered: () => ({ tools: this.calls.declared, context: [...this.contexts].flatMap((read) => read() ?? []) }),
       onEvent: hooks.onEvent,
       onTranscript: () => {
         this.isLoading = false;
@@ -95,7 +89,6 @@ export class ThreadSession {
   /** Acts on what the person has just done, and resolves at the next rest. */
   proceed(): Promise<void> {
     const { endpoint, loop } = this;
-    if (this.#isClosed) this.model.error = new AgUiError('ERR_CLIENT_CLOSED', 'This client is closed. Make a new one.');
     // First it asks an endpoint that has not said whether it keeps threads, or a host what a failed request did.
     this.isStale ||= !loop.isWorking && (!endpoint.history || (endpoint.isHosted && this.outbox.unsent !== undefined));
     return loop.settle();
@@ -125,9 +118,9 @@ export class ThreadSession {
     const { error } = this.model;
     if (this.endpoint.history !== 'page') await this.exchanges.load();
     this.isLoading = false;
-    const { unsent, isUnsentMoot } = this.outbox;
+    const { unsent } = this.outbox;
     if (!unsent) return;
-    if (isUnsentMoot && this.endpoint.isHosted && !isBroken(this.model.error)) {
+    if (this.outbox.isMoot(unsent) && this.endpoint.isHosted && !isBroken(this.model.error)) {
       // Most likely it did arrive, and its changes to the state must not be made a second time.
       this.outbox.accepted(unsent);
       this.isStale = true;
@@ -159,7 +152,7 @@ export class ThreadSession {
     this.#endAcceptanceWaits();
   }
 
-  async stop(): Promise<void> {
+  stop(): Promise<void> {
     this.#stopping ??= this.#stop().finally(() => {
       this.#stopping = undefined;
     });

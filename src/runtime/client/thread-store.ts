@@ -30,7 +30,6 @@ export class ThreadStore implements AgUiThread {
   readonly threadId: string;
   readonly session: ThreadSession;
   readonly #publisher: Publisher<ThreadSnapshot>;
-  readonly #contexts = new Set<() => readonly Context[] | undefined>();
   readonly #customListeners = new Set<(event: CustomEvent) => void>();
   /** The thread as a server rendered it, whatever has happened here before the page hydrates. */
   #untouched: ThreadStore | undefined;
@@ -43,7 +42,6 @@ export class ThreadStore implements AgUiThread {
     model.adopt(options);
     this.threadId = threadId;
     this.session = new ThreadSession(endpoint, tabs, threadId, model, {
-      context: () => [...this.#contexts].flatMap((read) => read() ?? []),
       onEvent: (event) => this.#onEvent(event),
       onChange: () => this.#publisher.now(),
     });
@@ -55,10 +53,9 @@ export class ThreadStore implements AgUiThread {
 
   /** Nobody is using it, and a host has all that it holds. */
   get isDisposable(): boolean {
-    const { endpoint, outbox, model, loop, calls } = this.session;
+    const { endpoint, outbox, model, loop, calls, contexts } = this.session;
     const holdsWork = outbox.unsent || outbox.queued.length + model.stateEdits.length > 0 || loop.isWorking;
-    const isUsed =
-      this.#publisher.isWatched || calls.tools.length + this.#contexts.size + this.#customListeners.size > 0;
+    const isUsed = this.#publisher.isWatched || calls.tools.length + contexts.size + this.#customListeners.size > 0;
     return endpoint.isHosted && !holdsWork && !calls.isHandling && !isUsed;
   }
 
@@ -125,17 +122,18 @@ export class ThreadStore implements AgUiThread {
   };
 
   registerTool(tool: FrontendToolRegistration): () => void {
-    const unregister = this.session.calls.register(tool);
-    this.session.loop.wake();
+    const { calls, loop } = this.session;
+    calls.tools = [...calls.tools, tool];
+    loop.wake();
     return () => {
-      unregister();
+      calls.tools = calls.tools.filter((known) => known !== tool);
       this.#publisher.soon();
     };
   }
 
   provideContext(read: () => readonly Context[] | undefined): () => void {
-    this.#contexts.add(read);
-    return () => this.#contexts.delete(read);
+    this.session.contexts.add(read);
+    return () => this.session.contexts.delete(read);
   }
 
   onCustomEvent(listener: (event: CustomEvent) => void): () => void {

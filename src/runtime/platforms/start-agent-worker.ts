@@ -62,19 +62,22 @@ export function startAgentWorker(options: AgentWorkerOptions = {}): AgentWorker 
       ({ isPrecached }) => !!isPrecached,
       () => false,
     ),
-    async fetch(input, init) {
-      const found = await currentRoute();
-      const request = new Request(input, init);
-      if (!isAgentUrl(found, request.url)) return fetch(request);
-      const response = await found.fetch(request);
-      // Only replies to thread operations are marked, so this was a run, and there is now something to keep.
-      if (shouldPersist && response.ok && !response.headers.get('content-type')?.includes(HOST_MARK)) {
-        shouldPersist = false;
-        navigator.storage?.persist?.().catch(() => {});
-      }
-      return response;
-    },
+    // The client reads `ready`, so that it does not take a slow start for a server that keeps no threads.
+    fetch: Object.assign(fetchWhenReady, { ready }),
   };
+
+  async function fetchWhenReady(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+    const found = await currentRoute();
+    const request = new Request(input, init);
+    if (!isAgentUrl(found, request.url)) return fetch(request);
+    const response = await found.fetch(request);
+    // Only replies to thread operations are marked, so this was a run, and there is now something to keep.
+    if (shouldPersist && response.ok && !response.headers.get('content-type')?.includes(HOST_MARK)) {
+      shouldPersist = false;
+      navigator.storage?.persist?.().catch(() => {});
+    }
+    return response;
+  }
 
   async function connect(
     { url, scope, type = 'classic', fallback = !url }: AgentWorkerOptions,
