@@ -56,7 +56,7 @@ export function scopeMessages(
   else if (scope.parent) messages = scopeMessages(history, turn, scope.parent, scope.at);
   else messages = history.concat(turn.start.messages.map(userMessage));
   for (const { at, message } of scope.said) {
-    if (at <= upTo) for (const item of withResults(message, upTo)) messages.push(item);
+    if (at <= upTo) messages.push(...withResults(message, upTo));
   }
   return messages;
 }

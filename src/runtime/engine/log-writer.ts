@@ -26,10 +26,10 @@ interface Batch {
 export class LogWriter {
   readonly log: ThreadLog;
   readonly #commit: Commit;
-  readonly #listeners = new Set<RecordListener>();
   readonly #failed = deferred<RunFailure>();
   /** What listeners are yet to hear, each item once its batch is stored. */
   #untold: { readonly after: Batch | undefined; tell(): void }[] = [];
+  #listeners: readonly RecordListener[] = [];
   #batch: Batch | undefined;
   #lastCommit: Promise<void> = Promise.resolve();
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -106,13 +106,13 @@ export class LogWriter {
     const tell = () => {
       if (!wanted) return;
       onJoin();
-      this.#listeners.add(listener);
+      this.#listeners = [...this.#listeners, listener];
     };
     if (this.#untold.length > 0) this.#untold.push({ after: undefined, tell });
     else tell();
     return () => {
       wanted = false;
-      this.#listeners.delete(listener);
+      this.#listeners = this.#listeners.filter((other) => other !== listener);
     };
   }
 
@@ -156,7 +156,7 @@ export class LogWriter {
       try {
         await this.#commit(batch.records, batch.records.some(precedesEffect));
       } catch (failure) {
-        this.#listeners.clear();
+        this.#listeners = [];
         this.#failed.resolve(failure as RunFailure);
         return;
       }

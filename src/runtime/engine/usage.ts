@@ -13,6 +13,8 @@ interface Price {
   readonly cacheWriteInput?: number;
 }
 
+type Tally = { -readonly [Key in keyof TokenUsage]: TokenUsage[Key] };
+
 const COUNTS = [
   'inputTokens',
   'outputTokens',
@@ -25,22 +27,26 @@ const COUNTS = [
 /** An unknown count is left out, never sent as 0. */
 export function usageOf(model: LanguageModel, reported: LanguageModelV3Usage | undefined): TokenUsage | undefined {
   const { inputTokens: input, outputTokens: output } = reported ?? {};
-  const counts = Object.entries({
+  const counts = {
     inputTokens: input?.total,
     outputTokens: output?.total,
     totalTokens: (input?.total ?? Number.NaN) + (output?.total ?? Number.NaN),
     reasoningTokens: output?.reasoning,
     cachedInputTokens: input?.cacheRead,
     cacheWriteInputTokens: input?.cacheWrite,
-  }).filter(([, count]) => Number.isSafeInteger(count) && Number(count) >= 0);
+  };
+  const known = COUNTS.filter((name) => Number.isSafeInteger(counts[name]) && Number(counts[name]) >= 0);
+  if (known.length === 0) return undefined;
   // The protocol wants the vendor, and the AI SDK appends its API: `anthropic.messages`.
   const provider = model.provider.replace(/\..*/, '').toLowerCase();
-  return counts.length > 0 ? { provider, model: model.modelId, ...Object.fromEntries(counts) } : undefined;
+  const usage: Tally = { provider, model: model.modelId };
+  for (const name of known) usage[name] = counts[name];
+  return usage;
 }
 
 /** One entry per provider and model. */
 export function totalUsage(steps: readonly TokenUsage[]): TokenUsage[] | undefined {
-  const totals = new Map<string, { -readonly [Key in keyof TokenUsage]: TokenUsage[Key] }>();
+  const totals = new Map<string, Tally>();
   for (const step of steps) {
     const key = JSON.stringify([step.provider, step.model]);
     const total = totals.get(key) ?? { provider: step.provider, model: step.model };

@@ -20,16 +20,17 @@ function sample(lab, page, work, warmUp) {
 
 /**
  * A row that gives the same work to several pages. `warmUp` is the share of the work that is done first, unmeasured.
+ * `repeats` multiplies the samples, for work so short that noise matters.
  * `goals` gets each contender's medians, and the ratio of the best other contender's `metric` to ours.
  */
-export function comparison({ title, pages, work: usual, warmUp, metric = 'ms', goals = () => [] }) {
+export function comparison({ title, pages, work: usual, warmUp, repeats = 1, metric = 'ms', goals = () => [] }) {
   async function measure(lab, { runs, scale, history = usual.history, pace = usual.pace, isWanted }) {
     const work = { ...usual, size: Math.ceil(usual.size * scale), history, pace };
     const names = Object.keys(pages).filter((name) => name === OURS || isWanted(name, pages[name]));
     for (const name of names) await lab.build(pages[name]);
     const samples = await interleave(
       names,
-      runs,
+      runs * repeats,
       (name) =>
         sample(lab, pages[name], work, warmUp).catch((cause) => {
           if (cause instanceof TooSlow && name !== OURS) return { ms: Infinity, [metric]: Infinity };

@@ -79,6 +79,7 @@ export const peerRows = {
     pages: runtimes,
     work: { kind: 'text', size: 10_000 },
     warmUp: 1,
+    repeats: 5,
     goals: faster(3),
   }),
   'tool-loop': comparison({
@@ -86,6 +87,7 @@ export const peerRows = {
     pages: runtimes,
     work: { kind: 'loop', size: 50 },
     warmUp: 1,
+    repeats: 5,
     goals: faster(2),
   }),
   'whole-path': comparison({
