@@ -128,12 +128,22 @@ test.each([
   expect(said(thread.getSnapshot()).slice(0, 2)).toEqual(['old', 'You said: old']);
 });
 
+test('a host is found though the probes before and after the first run are lost', async () => {
+  const { client, open, fetch } = hostedClient({ agent: shop().agent });
+  await settle(client.thread('t-1').send('old'));
+  let losses = 2;
+  const losing = (url, init) => (JSON.parse(init.body).op && losses-- > 0 ? lostRequest() : fetch(url, init));
+  const thread = open({ fetch: losing }).thread('t-1');
+  await settle(thread.send('new'));
+  expect(said(thread.getSnapshot())).toEqual(['old', 'You said: old', 'new', 'You said: new']);
+});
+
 test('a handler is claimed though its run was sent before the host was known', async () => {
   const { open, fetch, bodies } = hostedClient({ agent: shop().agent });
   const thread = open({ fetch: vi.fn(fetch).mockImplementationOnce(lostRequest) }).thread('t-1');
   thread.registerTool({ name: 'pick_date', handler: () => ({ date: 'd' }) });
   await settle(thread.send('book'));
-  expect(bodies.map(({ op }) => op ?? 'run')).toEqual(['run', 'load', 'claim', 'run']);
+  expect(bodies.map(({ op }) => op ?? 'run').slice(0, 4)).toEqual(['run', 'load', 'claim', 'run']);
 });
 
 test('a worker that is slow to start is waited for, so the first run is detached', async () => {

@@ -13,6 +13,14 @@ test('a queued message waits behind a refusal, so that the person sees it', asyn
   expect(said(thread.getSnapshot())).toEqual(['queued', 'You said: queued', 'next', 'You said: next']);
 });
 
+test('an edit that mends a refused request keeps the other message in it', async () => {
+  const thread = smallHost().client.thread('t-1');
+  await Promise.all([thread.send('one'), thread.stop()]);
+  await thread.send(TOO_MUCH);
+  await thread.edit(thread.getSnapshot().messages[1].id, 'two');
+  expect(said(thread.getSnapshot())).toEqual(['one', 'two', 'You said: two']);
+});
+
 test('a refused edit takes nothing back, and does not block the thread', async () => {
   const { client, open } = smallHost();
   const [thread, other] = [client.thread('t-1'), open().thread('t-1')];

@@ -147,7 +147,10 @@ export class Exchanges {
       if (error.code !== 'ERR_NETWORK') throw error;
     });
     if (response && !signal.aborted) return response;
-    withRetries(() => (signal.aborted ? undefined : this.#endpoint.probe(load)), probing)
+    // A server that has served a run and still hides its refusal is not worth more attempts.
+    const { hasServedRun } = this.#endpoint;
+    const probeAgain = () => (hasServedRun || this.#controller.signal.aborted ? undefined : this.#endpoint.probe(load));
+    withRetries(probeAgain, probing)
       .then((late) => late?.body?.cancel().finally(this.#hooks.onLateMark))
       .catch(() => {});
     return undefined;

@@ -93,6 +93,8 @@ export class Outbox {
     const content: UserMessage['content'] =
       typeof text === 'string' && kept.length > 0 ? [{ type: 'text', text }, ...kept] : text;
     const isUnsent = this.unsent?.messages.some(({ id }) => id === messageId);
+    // The edit may mend a refused request, so what comes before it gets another try.
+    if (this.unsent) this.unsent.isRefused = false;
     this.#calls.abort();
     this.dismiss();
     this.#model.open.clear();
