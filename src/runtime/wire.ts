@@ -15,6 +15,8 @@ export type ThreadOperation =
   | { readonly op: 'list' }
   | { readonly op: 'load' | 'stop' | 'export' | 'delete'; readonly threadId: string }
   | { readonly op: 'rename'; readonly threadId: string; readonly title: string }
+  /** Asks whether a request whose reply was lost had arrived. */
+  | { readonly op: 'confirm'; readonly threadId: string; readonly lostRunId: string }
   /** Asks for the right to run a frontend call's handler. */
   | { readonly op: 'claim'; readonly threadId: string; readonly callId: string; readonly idempotent?: boolean }
   /** Stores one frontend call's result while others are still unanswered. */

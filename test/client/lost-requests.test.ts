@@ -157,3 +157,16 @@ test('a worker that is slow to start is waited for, so the first run is detached
   );
   expect(runs()).toMatchObject([{ agUiLocal: { version: 1 } }]);
 });
+
+test('a regenerate that arrived without a reply changes the state once, though the thread has moved on', async () => {
+  const agent = defineAgent({ name: 'a', state: { count: 0 }, run: (run) => run.text('ok') });
+  const tab = await twoTabs({ agent, adapter: agUi({ accept: { state: (state) => state } }) });
+  await settle(tab.thread.send('one'));
+  tab.thread.setState(({ count }) => ({ count: count + 1 }));
+  tab.fault = lostReply;
+  await settle(tab.thread.regenerate());
+  await settle(tab.watcher.send('two'));
+  tab.fault = undefined;
+  await settle(tab.thread.send('three'));
+  expect(tab.watcher.getSnapshot().state).toEqual({ count: 1 });
+});

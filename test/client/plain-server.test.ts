@@ -197,3 +197,13 @@ test('our own host serves the plain mode too', async () => {
   expect(bodies.filter((body) => 'agUiLocal' in body)).toEqual([]);
   await expect(client.threads.list()).rejects.toMatchObject({ code: 'ERR_THREADS_NOT_KEPT' });
 });
+
+test('a server that uses one call id in every turn gets an answer each time', async () => {
+  const { client } = plainServer((_, n) => [...(n % 2 ? call('call_1', 'pick', { n }) : []), finished()]);
+  const thread = client.thread('t-1');
+  const handler = vi.fn();
+  thread.registerTool({ name: 'pick', handler });
+  await thread.send('one');
+  await thread.send('two');
+  expect(handler.mock.calls.map(([args]) => args)).toEqual([{ n: 1 }, { n: 3 }]);
+});

@@ -4,8 +4,6 @@ const BATCH_MS = 50;
 /** Holds the current snapshot of something, and tells listeners of a new one in batches. */
 export class Publisher<Snapshot extends object> {
   snapshot: Snapshot;
-  /** What a server rendered, whatever has happened before the page hydrates. */
-  first: Snapshot;
   readonly #build: () => Snapshot;
   readonly #onFirstListener: () => () => void;
   readonly #listeners = new Set<{ listener(): void }>();
@@ -16,7 +14,7 @@ export class Publisher<Snapshot extends object> {
   /** What `onFirstListener` returns is called once the last listener has left. */
   constructor(build: () => Snapshot, onFirstListener: () => () => void) {
     this.#build = build;
-    this.snapshot = this.first = build();
+    this.snapshot = build();
     this.#onFirstListener = onFirstListener;
   }
 
@@ -42,7 +40,7 @@ export class Publisher<Snapshot extends object> {
   /** For a change made during a render, when listeners must not be called. */
   restart(): void {
     if (this.isWatched) this.soon();
-    else this.snapshot = this.first = this.#build();
+    else this.snapshot = this.#build();
   }
 
   later(): void {

@@ -106,9 +106,11 @@ export class ThreadModel {
 
   unansweredCall(id: string): ToolCall | undefined {
     const { messages } = this.transcript;
+    // Some servers use one id again and again, and then an earlier call's result is not this one's.
+    const isAnnounced = this.open.calls.some((call) => call.id === id);
     for (let at = messages.length - 1; at >= 0; at--) {
       const message = messages[at];
-      if (message?.role === 'tool' && message.toolCallId === id) break;
+      if (message?.role === 'tool' && message.toolCallId === id && !isAnnounced) break;
       const call = message?.role === 'assistant' && message.toolCalls?.find((each) => each.id === id);
       if (call) return call;
     }

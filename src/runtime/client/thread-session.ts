@@ -12,7 +12,7 @@ import { type Task, WorkLoop } from './work-loop.js';
 
 const BUSY_RETRIES = 3;
 /** Longer than a host takes to stop a run that another process holds. */
-const STOP_PATIENCE_MS = 10_000;
+const PATIENCE_MS = 10_000;
 
 export interface SessionHooks {
   onEvent(event: StreamEvent): void;
@@ -116,6 +116,7 @@ export class ThreadSession {
   async load(): Promise<void> {
     this.isStale = false;
     const { error } = this.model;
+    if (this.outbox.unsent && this.endpoint.isHosted) await this.#confirm(this.outbox.unsent);
     if (this.endpoint.history !== 'page') await this.exchanges.load();
     this.isLoading = false;
     const { unsent } = this.outbox;
@@ -159,6 +160,17 @@ export class ThreadSession {
     return this.#stopping;
   }
 
+  /** If a request did arrive, its changes to the state must not be made a second time. */
+  async #confirm(request: RunRequest): Promise<void> {
+    const asking = this.endpoint.operate<{ hasArrived: boolean }>({
+      op: 'confirm',
+      threadId: this.threadId,
+      lostRunId: request.runId,
+    });
+    const reply = await within(PATIENCE_MS, asking).catch(() => {});
+    if (reply?.hasArrived && this.outbox.unsent === request) this.outbox.accepted(request);
+  }
+
   async #stop(): Promise<void> {
     const { model, exchanges } = this;
     if (this.isLoading) this.outbox.holdBack();
@@ -172,13 +184,13 @@ export class ThreadSession {
     }
     const wasListening = exchanges.isRunOpen || this.sending;
     try {
-      if (!(await within(STOP_PATIENCE_MS, this.#stopInHost()))) {
+      if (!(await within(PATIENCE_MS, this.#stopInHost()))) {
         exchanges.abort();
         throw new Error('it did not answer a stop.');
       }
       this.calls.replies.clear();
       // The run's own stream brings its ending, unless that has stalled.
-      await within(STOP_PATIENCE_MS, this.loop.settle());
+      await within(PATIENCE_MS, this.loop.settle());
       if (this.loop.isWorking) exchanges.abort();
       this.isStale ||= !wasListening || this.loop.isWorking || model.progress.outcome !== 'cancelled';
     } catch (thrown) {

@@ -11,7 +11,7 @@ import { writeUnder } from './stored-threads.js';
 import type { ThreadHost } from './thread-host.js';
 
 const WRITE_WAIT_MS = 2000;
-const OPERATIONS = ['list', 'load', 'stop', 'export', 'delete', 'rename', 'claim', 'reply'];
+const OPERATIONS = ['list', 'load', 'stop', 'export', 'delete', 'rename', 'confirm', 'claim', 'reply'];
 
 export function isOperation(body: unknown): body is Record<string, unknown> {
   return isObject(body) && typeof body.agUiLocal === 'number' && !('messages' in body);
@@ -22,6 +22,7 @@ export function readOperation(body: Record<string, unknown>): ThreadOperation {
   const { op, threadId, title, callId, message } = body;
   if (!OPERATIONS.includes(op as string)) throw invalidInput('op', `must be one of ${OPERATIONS.join(', ')}`);
   if (op !== 'list') assertId('threadId', threadId);
+  if (op === 'confirm') assertId('lostRunId', body.lostRunId);
   if (op === 'claim' && typeof callId !== 'string') throw invalidInput('callId', 'must be a string');
   if (op === 'rename' && (typeof title !== 'string' || title.length > MAX_TITLE_LENGTH)) {
     throw invalidInput('title', `must be a string of at most ${MAX_TITLE_LENGTH} characters`);
@@ -61,6 +62,8 @@ export async function performOperation(
       await threads.use((sessions) => sessions.delete(key));
       threads.forget(key);
       return {};
+    case 'confirm':
+      return { hasArrived: await threads.read(key, ({ log }) => log.runIds.has(operation.lostRunId)) };
     case 'claim':
       return {
         verdict: await writeUnder(await threads.lock(key, WRITE_WAIT_MS), (writer) => claim(writer, operation)),
