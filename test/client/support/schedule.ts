@@ -31,7 +31,7 @@ async function play({ steps, delays }, history) {
   function effect({ key, amount }, { callId }) {
     // A message whose reply was lost is sent again, and a deleted thread cannot know that it has had it.
     if (handled.has(callId) || (effects.includes(key) && !wasDeleted)) complaints.push(`${key} ran twice`);
-    if (/pay\d|wipe\d/.test(key) && !approved.has(`${key} ${amount}`)) complaints.push(`${key} ran unapproved`);
+    if (/\/(pay|wipe)\d/.test(key) && !approved.has(`${key} ${amount}`)) complaints.push(`${key} ran unapproved`);
     handled.add(callId);
     effects.push(key);
   }
