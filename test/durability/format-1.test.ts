@@ -2,10 +2,10 @@
 import 'fake-indexeddb/auto';
 import { readFileSync } from 'node:fs';
 import { indexedDbSessions, sqliteSessions } from 'agui-local/storage';
-import BetterSqlite from 'better-sqlite3';
 import { openDB } from 'idb';
 import { describe, expect, test } from 'vitest';
 import { sampleAgent } from '../fixtures/format-1-agent.js';
+import BetterSqlite from '../sqlite/index.js';
 import { approval, testHost } from '../support/host.js';
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), 'utf8');

@@ -20,7 +20,7 @@ const fromSource = {
 };
 const entryPoints = [fileURLToPath(new URL('host-process.ts', import.meta.url))];
 const bundle = await build({ entryPoints, bundle: true, platform: 'node', write: false, plugins: [fromSource] });
-const driver = createRequire(import.meta.url).resolve('better-sqlite3');
+const driver = createRequire(new URL('../sqlite/', import.meta.url)).resolve('better-sqlite3');
 
 async function twoProcesses(leaseMs) {
   const { dir, path } = sqliteFile();

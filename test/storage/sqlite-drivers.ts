@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import BetterSqlite from 'better-sqlite3';
 import { onTestFinished } from 'vitest';
+import BetterSqlite from '../sqlite/index.js';
 
 /** Each driver's class. `node:sqlite` needs Node 22.13, and is undefined before that. */
 export const SQLITE_DRIVERS = {

@@ -1,7 +1,7 @@
 // Runs in Node.
 import { join } from 'node:path';
 import { memorySessions, sqliteSessions } from 'agui-local/storage';
-import Database from 'better-sqlite3';
+import Database from '../../sqlite/index.js';
 import { agent } from '../mocks/agent.js';
 import { responder } from './runtimes/hosting.js';
 import { timeResponse } from './time-response.js';

@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import Database from 'better-sqlite3';
 import { onTestFinished } from 'vitest';
 import { desktopDesk } from '../../../demo/electron/main/desktop-desk.js';
+import Database from '../../sqlite/index.js';
 
 export const EXAMPLE = fileURLToPath(new URL('../../../demo/electron', import.meta.url));
 
