@@ -1,12 +1,12 @@
 // Runs in Node.
 import { join } from 'node:path';
 import { memorySessions, sqliteSessions } from 'agui-local/storage';
-import Database from '../../sqlite/index.js';
 import { agent } from '../mocks/agent.js';
 import { responder } from './runtimes/hosting.js';
 import { timeResponse } from './time-response.js';
 
-export function stores(folder) {
+/** The driver is passed in, because a native addon cannot be bundled. */
+export function stores(Database, folder) {
   const plain = new Database(join(folder, 'plain.db'));
   const wal = new Database(join(folder, 'wal.db'));
   wal.pragma('journal_mode = WAL');

@@ -2,6 +2,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import Database from '../../sqlite/index.js';
 import { importInNode } from '../harness/build.js';
 import { comparison, OURS } from '../harness/compare.js';
 import { interleave, median } from '../harness/figures.js';
@@ -14,7 +15,7 @@ const variants = (...names) =>
 
 async function measureSqlite(_lab, { runs, scale }) {
   const folder = await mkdtemp(join(tmpdir(), 'agui-local-bench-'));
-  const { close, ...stores } = (await importInNode('sqlite.js')).stores(folder);
+  const { close, ...stores } = (await importInNode('sqlite.js')).stores(Database, folder);
   const table = [];
   try {
     for (const { kind, size } of [{ kind: 'text', size: 74 }, TEXT, LOOP]) {
