@@ -12,8 +12,12 @@ export default defineConfig({
     client: { build: { outDir: here('dist/renderer'), emptyOutDir: true } },
     // The main process is one file with its dependencies in it, so the app needs no node_modules.
     ssr: {
-      resolve: { noExternal: true, external: ['electron'] },
-      build: { outDir: here('dist/main'), emptyOutDir: true, rolldownOptions: { input: here('main/index.ts') } },
+      resolve: { noExternal: true },
+      build: {
+        outDir: here('dist/main'),
+        emptyOutDir: true,
+        rolldownOptions: { input: here('main/index.ts'), external: ['electron'] },
+      },
     },
   },
 });
