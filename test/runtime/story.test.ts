@@ -84,3 +84,14 @@ test.each(ORDERS)('a %s, a %s and a %s call get three results directly after the
   expect(results.content.map((part) => part.toolCallId)).toEqual(assistant.content.map((part) => part.toolCallId));
   expect(results.content.map((part) => part.output.type)).toEqual(['json', 'json', 'json']);
 });
+
+test('an approval that arrives after its thread was deleted runs nothing, and brings no thread back', async () => {
+  const { agent, refunds } = shop();
+  const host = testHost({ agent });
+  const { interrupts } = await host.send('refund');
+  await host.operation('delete');
+
+  const late = await host.resume(approval(interrupts[0]));
+  expect([late.outcome, late.custom('agui-local.resume_ignored').length, refunds]).toEqual(['success', 1, []]);
+  expect(await (await host.operation('list')).json()).toEqual({ threads: [] });
+});

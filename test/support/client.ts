@@ -11,8 +11,7 @@ export function hostedClient(hostOptions, clientOptions = {}) {
   const faults = [];
   async function fetch(address, init) {
     bodies.push(JSON.parse(init.body));
-    // A DOM shim's AbortSignal is not one that Node's Request takes.
-    const response = await host.fetch(address, { ...init, signal: undefined });
+    const response = await host.fetch(address, init);
     if (!response.headers.get('content-type').includes('event-stream')) return response;
     const chunks = [];
     const checking = new TransformStream({

@@ -10,15 +10,19 @@ export interface OpenedRun extends Pick<RunPlan, 'action' | 'agent'> {
   readonly missing: Missing;
 }
 
-/** Decides what a request comes to and stores the start of its run, or rejects with nothing stored. */
+/**
+ * Decides what a request comes to and stores the start of its run, or rejects with nothing stored. Undefined if it
+ * only answers a thread that does not exist: a late approval must not bring a deleted thread back.
+ */
 export async function openRun(
   environment: Environment,
   request: RunRequest,
   agentFor: RunPlan['agentFor'],
   isKept: boolean,
-): Promise<OpenedRun> {
+): Promise<OpenedRun | undefined> {
   const { writer } = environment;
   const admission = await admissionOf(environment, request, isKept);
+  if (writer.log.isEmpty && admission.action === 'wait') return undefined;
   const agent = await agentFor(acceptedBy(writer.log.thread, admission));
   request.checkTools?.(agent.frontendTools);
   const missing = missingFor(writer.log, request, admission);

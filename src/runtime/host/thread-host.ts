@@ -107,19 +107,36 @@ export class ThreadHost {
     return start ? (await this.#agentFor(key, acceptedAt(start))).redact : {};
   }
 
-  async #start(key: ThreadKey, lock: HeldLock, request: RunRequest, { observer, leave }: Audience): Promise<LiveRun> {
+  async #start(
+    key: ThreadKey,
+    lock: HeldLock,
+    request: RunRequest,
+    { observer, leave }: Audience,
+  ): Promise<LiveRun | undefined> {
     const environment = this.#environment(key, lock.writer);
     const agentFor = (accepted: Accepted) => this.#agentFor(key, accepted);
     const isKept = this.#options.sessions !== undefined;
     const earlyStop = new AbortController();
     this.#admitting.set(keyText(key), earlyStop);
-    const { missing, ...plan } = await openRun(environment, request, agentFor, isKept)
+    const opened = await openRun(environment, request, agentFor, isKept)
       .finally(() => this.#admitting.delete(keyText(key)))
       .catch(async (error) => {
         await lock.release();
         throw error;
       });
+    if (!opened) {
+      await lock.release();
+      observer.open({
+        runId: undefined,
+        earlier: [],
+        isTranscript: request.transcript !== undefined,
+        state: undefined,
+      });
+      observer.settle({ kind: 'finished' });
+      return undefined;
+    }
 
+    const { missing, ...plan } = opened;
     const live = new LiveRun(lock);
     this.#live.set(keyText(key), live);
     live.watch(observer, missing, leave);
