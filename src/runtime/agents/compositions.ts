@@ -1,5 +1,5 @@
 import type { Agent, MaybePromise, Run } from '../engine/definitions.js';
-import { type FailureCode, RunFailure } from '../engine/failures.js';
+import { type FailureCode, failureCodeOf } from '../engine/failures.js';
 import { type AgentOptions, defineAgent } from './define-agent.js';
 
 type ResultOf<A> = A extends Agent<infer Result> ? Result : never;
@@ -120,6 +120,6 @@ function asInput(result: unknown): string | undefined {
 function tolerate(branch: Promise<unknown>): Promise<BranchOutcome<unknown>> {
   return branch.then(
     (value) => ({ ok: true, value }),
-    (error: unknown) => ({ ok: false, failure: error instanceof RunFailure ? error.code : 'ERR_RUN_FAILED' }),
+    (error: unknown) => ({ ok: false, failure: failureCodeOf(error) }),
   );
 }

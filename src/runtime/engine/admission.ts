@@ -63,7 +63,7 @@ export function planAdmission(thread: Thread, request: TurnRequest, now: number)
       ? { ...answer, status: 'expired', payload: undefined }
       : answer;
   });
-  const handedOver = turn.pendingCalls().filter((call) => call.handedOver);
+  const handedOver = turn.handedOverCalls();
   const replies = handedOver.flatMap(({ id }) => request.replies?.find((reply) => reply.id === id) ?? []);
 
   let closes = false;
@@ -91,7 +91,7 @@ export function acceptedAt({ acceptedState, context }: TurnStart): Accepted {
 
 /** Appends what starts a run, for the caller to store as one batch. */
 export function admit(environment: Environment, runId: string, admission: Admission, agent: Agent): void {
-  const { writer, newId } = environment;
+  const { writer } = environment;
   const { request, action, rewind } = admission;
   writer.adoptPolicy(agent.redact);
   if (rewind) writer.append(rewind);
@@ -99,14 +99,14 @@ export function admit(environment: Environment, runId: string, admission: Admiss
   const turn = thread.openTurn;
 
   if (action !== 'replay' && thread.unendedRun) {
-    for (const record of turn ? closingRecords(turn, turn.root, newId) : []) writer.append(record);
+    if (turn) closeScope(environment, turn);
     writer.append({ type: 'end', settlement: { kind: 'cancelled' } });
   }
   writer.append({ type: 'run', id: runId, time: environment.now(), frontendTools: request.frontendTools ?? [] });
   if (turn && !turn.ended) {
     for (const answer of admission.answers) writer.append({ ...answer, type: 'answer' });
     for (const reply of admission.replies) writer.append(replyRecord(turn, reply));
-    if (action === 'start') for (const record of closingRecords(turn, turn.root, newId)) writer.append(record);
+    if (action === 'start') closeScope(environment, turn);
     else prepareReplay(environment, turn);
   }
 
@@ -121,14 +121,19 @@ export function admit(environment: Environment, runId: string, admission: Admiss
 }
 
 /** Closes what a crash or a rewind has left open and the replay will not come back to. */
-function prepareReplay({ writer, newId }: Environment, turn: Turn): void {
+function prepareReplay(environment: Environment, turn: Turn): void {
+  const { writer } = environment;
   for (const scope of turn.scopes.values()) {
     const { start, end } = scope;
     if (end || !start || !turn.hasResult(start.callId)) continue;
-    for (const record of closingRecords(turn, scope, newId)) writer.append(record);
+    closeScope(environment, turn, scope);
     writer.append({ type: 'agent-end', id: start.id, failure: 'ERR_CANCELLED' });
   }
   for (const { id } of turn.openModelSteps) writer.append({ type: 'abandon', id });
+}
+
+export function closeScope({ writer, newId }: Environment, turn: Turn, scope = turn.root): void {
+  for (const record of closingRecords(turn, scope, newId)) writer.append(record);
 }
 
 /** Starts the turn of the queued messages, on a state that has every key of the agent's initial state. */

@@ -1,9 +1,9 @@
-import { type Accepted, type Admission, startTurn } from './admission.js';
+import { type Accepted, type Admission, closeScope, startTurn } from './admission.js';
 import { closingRecords } from './closing.js';
 import type { Agent } from './definitions.js';
 import type { RunSettlement } from './events.js';
 import { type Environment, Execution } from './execution.js';
-import { RunFailure } from './failures.js';
+import { failureCodeOf } from './failures.js';
 import { Frame } from './frame.js';
 import { runAgentFunction } from './run-handle.js';
 import { required } from './turn.js';
@@ -20,8 +20,7 @@ export interface RunPlan {
 
 /** Takes an admitted run to its ending: the open turn first, then a turn for any messages that are queued. */
 export async function driveRun(environment: Environment, plan: RunPlan): Promise<RunSettlement> {
-  const { writer } = environment;
-  const { thread } = writer.log;
+  const { thread } = environment.writer.log;
   if (plan.action === 'wait') return required(thread.lastRun?.end).settlement;
 
   let settlement = await executeTurn(environment, plan.agent, plan.signal);
@@ -29,12 +28,12 @@ export async function driveRun(environment: Environment, plan: RunPlan): Promise
     const ended = thread.openTurn;
     try {
       const agent = await plan.agentFor({ state: thread.state, context: thread.queued.at(-1)?.context });
-      for (const record of ended ? closingRecords(ended, ended.root, environment.newId) : []) writer.append(record);
+      if (ended) closeScope(environment, ended);
       startTurn(environment, agent);
       settlement = await executeTurn(environment, agent, plan.signal);
     } catch (error) {
       environment.onError(error);
-      settlement = { kind: 'failed', failure: error instanceof RunFailure ? error.code : 'ERR_RUN_FAILED' };
+      settlement = { kind: 'failed', failure: failureCodeOf(error) };
     }
   }
   // The protocol counts a limit that the host imposes as a deliberate stop.

@@ -2,7 +2,7 @@ import type { DecideApproval } from './approvals.js';
 import { closingRecords, type NewId } from './closing.js';
 import type { Agent, Shared } from './definitions.js';
 import type { RunSettlement } from './events.js';
-import { type FailureCode, RunFailure } from './failures.js';
+import { type FailureCode, failureCodeOf, RunFailure } from './failures.js';
 import type { Frame } from './frame.js';
 import { Journal } from './journal.js';
 import { deepFreeze } from './json.js';
@@ -69,7 +69,7 @@ export class Execution {
       onDelivery: () => this.pauseIfWaiting(),
       onFailure: (error) => {
         environment.onError(error);
-        void this.end({ kind: 'failed', failure: error instanceof RunFailure ? error.code : 'ERR_RUN_FAILED' });
+        void this.end({ kind: 'failed', failure: failureCodeOf(error) });
       },
     });
   }

@@ -30,3 +30,7 @@ export class RunFailure extends Error {
     this.code = code;
   }
 }
+
+export function failureCodeOf(error: unknown): FailureCode {
+  return error instanceof RunFailure ? error.code : 'ERR_RUN_FAILED';
+}

@@ -123,6 +123,11 @@ export class Turn {
         checked?.frontend && !checked.refusal && (approved || !checked.gated) && !reply && !result,
     );
   }
+
+  /** The pending calls that a run has announced. A page may claim or answer only these. */
+  handedOverCalls(): Call[] {
+    return this.pendingCalls().filter((call) => call.handedOver);
+  }
 }
 
 export function activityKey(scope: string | undefined, name: string): string {

@@ -13,7 +13,7 @@ export function heldThread(log: ThreadLog, bound: BoundThread, isKept: boolean):
       return redaction.value(thread.state);
     },
     interrupts: new EventServer(redaction, thread.abandoned).settlement(pause).interrupts ?? [],
-    pendingCallIds: turn?.pendingCalls().flatMap((call) => (call.handedOver ? call.id : [])) ?? [],
+    pendingCallIds: turn?.handedOverCalls().map(({ id }) => id) ?? [],
     lastMessageId: thread.lastMessageId,
     hasMessage: (id) => log.messageIds.has(id),
     hasCall: (id) => thread.callIds.has(id) || Boolean(turn?.calls.has(id)),

@@ -86,7 +86,7 @@ export async function performOperation(
 }
 
 function handedOver({ log }: LogWriter) {
-  return log.thread.openTurn?.pendingCalls().filter((call) => call.handedOver) ?? [];
+  return log.thread.openTurn?.handedOverCalls() ?? [];
 }
 
 async function claim(

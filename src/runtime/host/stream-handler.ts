@@ -41,9 +41,7 @@ export function createStreamHandler(options: StreamHandlerOptions, adapter: Prot
   const liveRuns = new Set<LiveRun>();
 
   async function bind(request: Request, threadId: string | undefined) {
-    const { principal } = (await binder?.bind({ threadId, headers: request.headers })) ?? {
-      principal: binder ? undefined : '',
-    };
+    const principal = binder ? (await binder.bind({ threadId, headers: request.headers }))?.principal : '';
     if (typeof principal !== 'string')
       throw new TypeError('`threads.bind` must return { principal }, or throw a HostError.');
     return { principal, threadId: threadId ?? '' };
