@@ -16,11 +16,14 @@ export function createThreadList(
 ): ThreadList {
   let current = LOADING;
   let latestRequest = 0;
-  const refresh = () => list().catch(() => {});
+  let refreshing: Promise<unknown> | undefined;
+  const refresh = () => {
+    refreshing = list().catch(() => {});
+  };
   const publisher = new Publisher(
     () => current,
     () => {
-      void refresh();
+      refresh();
       return tabs.listen(({ isUnconfirmed }) => isUnconfirmed || refresh());
     },
   );
@@ -57,7 +60,8 @@ export function createThreadList(
       deleted?.refresh();
       tabs.announce({ threadId, listOnly: op !== 'delete' });
     });
-    if (publisher.isWatched) await refresh();
+    // The announcement has already made a watched list load again.
+    if (publisher.isWatched) await refreshing;
   }
 
   return {
