@@ -71,7 +71,8 @@ export function memorySessions(): SessionStore {
     },
 
     async append(key, append) {
-      const existing = find(key);
+      const name = keyText(key);
+      const existing = threads.get(name);
       const head = nextHead(key.threadId, existing?.head, append);
       const start = startOf(append);
       if (!head) {
@@ -83,8 +84,8 @@ export function memorySessions(): SessionStore {
       thread.chunks.push({ id: append.id, start, count: head.count, json });
       thread.head = grown(head, sizeOf(json));
       for (const file of append.files ?? []) addFileTo(thread, file);
-      if (!existing) threads.set(keyText(key), thread);
-      watchers.notify(keyText(key));
+      if (!existing) threads.set(name, thread);
+      watchers.notify(name);
       return versionOf(head);
     },
 

@@ -8,7 +8,7 @@ import { type ApprovalPort, ownerApproval } from './approvals/approval-ports.js'
 import type { DevtoolsFeed } from './devtools-feed.js';
 import { type Limits, limitsOf } from './limits/limits.js';
 import type { Reader } from './limits/reader.js';
-import { randomId } from './random-id.js';
+import { idSequence, randomId } from './random-id.js';
 
 export type { Limits };
 
@@ -69,6 +69,8 @@ export interface HostOptions {
 /** A host's options with their defaults filled in: all that its runs have in common. */
 export type HostSettings = Omit<RunContext, 'writer' | 'thread' | 'files' | 'locals'> & {
   readonly devtools?: DevtoolsFeed | undefined;
+  /** Each holder of a thread's lock numbers its own ids, so that they tell nothing of other users' work. */
+  readonly idSequence: () => RunContext['newId'];
 };
 
 export function settingsOf(options: HostOptions, servesToolErrors = false): HostSettings {
@@ -79,6 +81,7 @@ export function settingsOf(options: HostOptions, servesToolErrors = false): Host
   }
   return {
     newId,
+    idSequence: () => options.newId ?? idSequence(),
     now,
     timers: options.timers ?? realTimers,
     prices,

@@ -22,11 +22,13 @@ export interface Deferred<T> {
 }
 
 export function deferred<T = void>(): Deferred<T> {
-  let settlers!: Omit<Deferred<T>, 'promise'>;
-  const promise = new Promise<T>((resolve, reject) => {
-    settlers = { resolve, reject };
+  let resolve!: Deferred<T>['resolve'];
+  let reject!: Deferred<T>['reject'];
+  const promise = new Promise<T>((onResolved, onRejected) => {
+    resolve = onResolved;
+    reject = onRejected;
   });
-  return { promise, ...settlers };
+  return { promise, resolve, reject };
 }
 
 /** Resolves after `ms`, or as soon as `signal` aborts. */

@@ -37,8 +37,8 @@ export class FileStore {
 
   /** The waiting files that are to be stored with these records. */
   toStoreWith(key: ThreadKey, records: readonly LogRecord[]): StoredFile[] | undefined {
-    const waiting = this.#waiting(key);
-    if (waiting.size === 0) return undefined;
+    const waiting = this.#incoming.size > 0 && this.#waiting(key);
+    if (!waiting || waiting.size === 0) return undefined;
     const json = JSON.stringify(records);
     return [...waiting].flatMap(([id, bytes]) => (json.includes(id) ? { id, bytes } : []));
   }

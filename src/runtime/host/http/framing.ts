@@ -26,7 +26,7 @@ export function streamResponse(body: BodyInit, contentType: string, init: Respon
 }
 
 export function joinFrames(frames: readonly (string | Uint8Array)[]): Uint8Array<ArrayBuffer> {
-  if (frames.every((frame) => typeof frame === 'string')) return utf8(frames.join(''));
+  if (frames.every((frame) => typeof frame === 'string')) return encoder.encode(frames.join(''));
   const parts = frames.map((frame) => (typeof frame === 'string' ? encoder.encode(frame) : frame));
   const chunk = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
   parts.reduce((offset, part) => {
@@ -34,10 +34,4 @@ export function joinFrames(frames: readonly (string | Uint8Array)[]): Uint8Array
     return offset + part.length;
   }, 0);
   return chunk;
-}
-
-/** In Chromium `encodeInto` takes a third of the time of `encode`, and ASCII always fits. */
-function utf8(text: string): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(text.length);
-  return encoder.encodeInto(text, bytes).read === text.length ? bytes : (encoder.encode(text) as typeof bytes);
 }

@@ -103,9 +103,15 @@ export class StoredThreads {
   }
 
   /** Appends by compare-and-set, after `expected`. Undefined if someone else has written since. */
-  append(key: ThreadKey, expected: ThreadVersion | undefined, records: readonly LogRecord[], status: Append['status']) {
+  append(
+    key: ThreadKey,
+    expected: ThreadVersion | undefined,
+    records: readonly LogRecord[],
+    status: Append['status'],
+    id = randomId('append'),
+  ) {
     const append = {
-      id: randomId('append'),
+      id,
       expected,
       records,
       files: this.files.toStoreWith(key, records),

@@ -47,6 +47,7 @@ export class ThreadRuns {
     const files = setup.threads.files.of(setup.key);
     const context = {
       ...setup.settings,
+      newId: setup.settings.idSequence(),
       writer: lease.writer,
       thread: setup.thread,
       files,

@@ -3,6 +3,7 @@ import { RunFailure } from '../../engine/failures.js';
 import { LogWriter } from '../../engine/log/log-writer.js';
 import type { LogRecord } from '../../engine/log/records.js';
 import { deferred, type Timers } from '../../shared/waiting.js';
+import { idSequence } from '../random-id.js';
 import { activityOf } from './activity.js';
 import { storeChanges } from './store-changes.js';
 import type { StoredThread, StoredThreads } from './stored-threads.js';
@@ -47,6 +48,7 @@ export async function takeLease(
     return result;
   }
 
+  const newId = idSequence();
   let isHeld = true;
   /** Folds what others have added. The result is a failure if that is anything but commands. */
   function fold(read: StoredRecords | undefined): 'unchanged' | 'commands' | RunFailure {
@@ -63,7 +65,7 @@ export async function takeLease(
   }
 
   async function commit(records: readonly LogRecord[], status: Append['status']): Promise<void> {
-    const version = await threads.append(key, stored.version, records, status);
+    const version = await threads.append(key, stored.version, records, status, newId('append'));
     if (version) return void Object.assign(stored, { version });
     const found = fold(await threads.use((sessions) => sessions.read(key, stored.version)));
     if (found !== 'commands') throw found === 'unchanged' ? overtaken() : found;

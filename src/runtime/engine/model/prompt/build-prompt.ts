@@ -34,9 +34,9 @@ export function buildPrompt(
     const message = messages[at] as ConversationMessage;
     if (message.role === 'user') add(userTurn(message, style));
     if (message.role !== 'assistant') continue;
-    const results: MessageOf<'tool'>[] = [];
-    for (let next = messages[at + 1]; next?.role === 'tool'; next = messages[++at + 1]) results.push(next);
-    for (const turn of stepTurns(message, results, style)) add(turn);
+    const resultsFrom = at + 1;
+    while (messages[at + 1]?.role === 'tool') at++;
+    stepTurns(message, messages.slice(resultsFrom, at + 1) as MessageOf<'tool'>[], style).forEach(add);
   }
   if (!awaitsAssistant()) prompt.push(USER_FILLER);
   return prompt;

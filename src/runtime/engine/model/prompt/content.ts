@@ -40,11 +40,22 @@ export function pieceOf(part: AssistantPart): Piece | undefined {
   return 'result' in part ? textPiece(`[${part.name} gave ${JSON.stringify(part.result)}]`) : undefined;
 }
 
+const isFilePart = (part: AssistantPart) => 'file' in part;
+const isFile = (piece: Piece) => piece.type !== 'text';
+
+/** It builds no list, since each step asks this of every message of the thread. */
+export function hasFiles(message: ConversationMessage): boolean {
+  return message.role === 'assistant' ? message.parts.some(isFilePart) : (piecesOf(message)?.some(isFile) ?? false);
+}
+
 export function filesOf(message: ConversationMessage): readonly Attachment[] {
-  if (message.role === 'assistant') return message.parts.flatMap((part) => ('file' in part ? part.file : []));
-  const content =
-    message.role === 'user' ? message.content : message.forModel?.type === 'content' && message.forModel.value;
-  return content && !isString(content) ? content.filter((piece) => piece.type !== 'text') : [];
+  if (message.role === 'assistant') return message.parts.filter(isFilePart).map(({ file }) => file);
+  return piecesOf(message)?.filter(isFile) ?? [];
+}
+
+function piecesOf(message: MessageOf<'user' | 'tool'>): readonly Piece[] | undefined {
+  if (message.role === 'user') return isString(message.content) ? undefined : message.content;
+  return message.forModel?.type === 'content' ? message.forModel.value : undefined;
 }
 
 /** A message as text alone, in which its files are only named. */

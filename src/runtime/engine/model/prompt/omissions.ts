@@ -1,7 +1,7 @@
 import type { Attachment } from '../../events/events.js';
 import type { ConversationMessage } from '../conversation.js';
 import type { FileReason } from '../notices.js';
-import { filesOf } from './content.js';
+import { filesOf, hasFiles } from './content.js';
 
 /**
  * What a prompt can do without. `details` are a message's reasoning, and its provider's ids and metadata. Without its
@@ -32,9 +32,7 @@ export function messageIdOf(omitted: Omission): string {
 
 /** Oldest first. */
 export function filesIn(messages: readonly ConversationMessage[]): PromptFile[] {
-  const files: PromptFile[] = [];
-  for (const message of messages) {
-    for (const [index, file] of filesOf(message).entries()) files.push({ file, message, index });
-  }
-  return files;
+  return messages
+    .filter(hasFiles)
+    .flatMap((message) => filesOf(message).map((file, index) => ({ file, message, index })));
 }

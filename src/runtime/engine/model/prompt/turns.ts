@@ -4,16 +4,15 @@ import type {
   LanguageModelV3ToolResultOutput,
   LanguageModelV3ToolResultPart,
 } from '@ai-sdk/provider';
-import { isString } from '../../../shared/json.js';
 import type { Attachment } from '../../events/events.js';
-import type { AssistantPart, ConversationMessage, MessageOf } from '../conversation.js';
+import type { AssistantPart, MessageOf } from '../conversation.js';
 import type { LanguageModel } from '../language-model.js';
 import { portableCallId, portableToolName, takesFilesInResults, takesOwnCallBack } from '../provider-quirks.js';
 import {
   asPlainText,
   asResult,
   contentOf,
-  filesOf,
+  hasFiles,
   type Piece,
   pieceOf,
   plainText,
@@ -44,13 +43,21 @@ const NO_RESULT = { type: 'error-text', value: 'The result is not included.' } a
 const MAX_FOREIGN_RESULT_TOKENS = 500;
 
 // A message without files reads the same in every step, so a long thread converts it only once.
-const converted = new WeakMap<ConversationMessage, { variant?: string; results?: readonly unknown[]; turns: Turn[] }>();
+const userTurns = new WeakMap<MessageOf<'user'>, Turn>();
+const steps = new WeakMap<MessageOf<'assistant'>, ConvertedStep>();
+
+interface ConvertedStep {
+  readonly form: StepForm;
+  readonly version: LanguageModel['specificationVersion'];
+  readonly results: readonly MessageOf<'tool'>[];
+  readonly turns: Turn[];
+}
 
 export function userTurn(message: MessageOf<'user'>, style: PromptStyle): Turn {
-  const known = converted.get(message)?.turns[0];
+  const known = userTurns.get(message);
   if (known) return known;
   const turn: Turn = { role: 'user', content: partsOf(contentOf(message), style) };
-  if (isString(message.content)) converted.set(message, { turns: [turn] });
+  if (!hasFiles(message)) userTurns.set(message, turn);
   return turn;
 }
 
@@ -61,17 +68,17 @@ export function stepTurns(
   style: PromptStyle,
 ): Turn[] {
   const form = style.formOf(message);
-  const variant = form + style.model.specificationVersion;
-  const known = converted.get(message);
-  const hasSameResults =
-    known?.results?.length === results.length && known.results.every((result, i) => result === results[i]);
-  if (known?.variant === variant && hasSameResults) return known.turns;
+  const version = style.model.specificationVersion;
+  const known = steps.get(message);
+  if (known?.form === form && known.version === version && areSame(known.results, results)) return known.turns;
 
   const turns = form === 'words' ? [inWords(message, results)] : withCalls(message, results, form, style);
-  if ([message, ...results].every((each) => filesOf(each).length === 0))
-    converted.set(message, { variant, results, turns });
+  if (!hasFiles(message) && !results.some(hasFiles)) steps.set(message, { form, version, results, turns });
   return turns;
 }
+
+const areSame = (a: readonly unknown[], b: readonly unknown[]): boolean =>
+  a.length === b.length && a.every((item, at) => item === b[at]);
 
 function inWords(message: MessageOf<'assistant'>, results: readonly MessageOf<'tool'>[]): Turn {
   const lines = [asPlainText(message), ...results.map((result) => `[${result.name} gave ${asPlainText(result)}]`)];
