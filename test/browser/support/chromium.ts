@@ -36,6 +36,17 @@ export function launchChromium({ args = [], ...options } = {}) {
   return chromium.launch({ executablePath, args: [...CHROMIUM_FLAGS, ...ours, ...args], ...options });
 }
 
+/** A Vitest fixture: one browser for the tests of a file. */
+export const sharedChromium = [
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+  async ({}, use) => {
+    const browser = await launchChromium();
+    await use(browser);
+    await browser.close();
+  },
+  { scope: 'file' },
+];
+
 /** A list that gains each error that a page of the context throws, and each URL that it asks of another origin. */
 export function faultsIn(context, ...origins) {
   const faults = [];

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { agentWorker } from 'agui-local/vite';
 import { test as base, expect } from 'vitest';
 import { buildApp } from '../../support/build.js';
-import { launchChromium } from '../../support/chromium.js';
+import { sharedChromium } from '../../support/chromium.js';
 import { reply, serveSite } from '../../support/site.js';
 import { checkpoints } from './checkpoints.js';
 import { tabOf } from './tab.js';
@@ -35,15 +35,7 @@ export async function serveFixture(app) {
 /** Each test gets the app on an origin of its own, and fails if a request to the agent reaches the web server. */
 export const test = base.extend({
   app: sharedBuild(),
-  browser: [
-    // biome-ignore lint/correctness/noEmptyPattern: as above.
-    async ({}, use) => {
-      const browser = await launchChromium();
-      await use(browser);
-      await browser.close();
-    },
-    { scope: 'file' },
-  ],
+  browser: sharedChromium,
   async site({ app }, use) {
     const site = await serveFixture(app);
     await use(site);

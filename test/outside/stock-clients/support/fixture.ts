@@ -1,5 +1,5 @@
 import { test as base, expect, inject } from 'vitest';
-import { faultsIn, launchChromium } from '../../../browser/support/chromium.js';
+import { faultsIn, sharedChromium } from '../../../browser/support/chromium.js';
 import { serveSite } from '../../../browser/support/site.js';
 import { checkpoints } from '../../../browser/worker/support/checkpoints.js';
 
@@ -38,16 +38,8 @@ function chatIn(page) {
 
 /** Each test gets an origin of its own, and fails if the page throws, calls out, or lets a run reach the web server. */
 export const test = base.extend({
-  browser: [
-    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
-    async ({}, use) => {
-      const browser = await launchChromium();
-      await use(browser);
-      await browser.close();
-    },
-    { scope: 'file' },
-  ],
-  // biome-ignore lint/correctness/noEmptyPattern: as above.
+  browser: sharedChromium,
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
   points: ({}, use) => use(checkpoints()),
   async open({ browser, points }, use) {
     const site = await serveSite({ '/': inject('pages'), '/checkpoint': points.listener });
