@@ -64,10 +64,12 @@ export function withAgent<Args>(
  * Returns a story's test agent to its play function, once the story has mounted.
  *
  * @example
- * async play({ context }) {
- *   const { executions } = await testAgentOf(context);
- *   await expect(executions).toEqual([]);
- * }
+ * export const RunsNothing = {
+ *   async play({ context }) {
+ *     const { executions } = await testAgentOf(context);
+ *     await expect(executions).toEqual([]);
+ *   },
+ * };
  */
 export async function testAgentOf({ id, canvasElement }: AgentStoryContext): Promise<TestAgent> {
   const stories = [...mounted].filter(({ context }) => context.id === id);

@@ -21,8 +21,12 @@ const idle = () => IDLE;
  * status is `idle`. It needs no provider.
  *
  * @example
- * const { status, progress } = useLentModel(lent);
- * return status === 'loading' ? <progress value={progress} /> : null;
+ * const lent = lendModel('local', loadModel);
+ *
+ * function Download() {
+ *   const { status, progress } = useLentModel(lent);
+ *   return status === 'loading' ? <progress value={progress} /> : null;
+ * }
  */
 export function useLentModel<Snapshot>(lent: Lent<Snapshot> | undefined): Snapshot | Idle {
   return useSyncExternalStore<Snapshot | Idle>(lent?.subscribe ?? neverChanges, lent?.getSnapshot ?? idle, idle);

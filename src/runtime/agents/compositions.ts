@@ -114,7 +114,7 @@ export function conditional<Branches extends Record<string, Agent>, State = unkn
  * Makes an agent that runs `agent` repeatedly, each time on its last result, until `until` returns true.
  *
  * @example
- * const shorten = loop({ name: 'shorten', agent: editor, until: ({ result }) => result.length < 280 });
+ * const shorten = loop({ name: 'shorten', agent: editor, until: ({ result }) => String(result).length < 280 });
  */
 export function loop<Result, State = unknown>(options: LoopOptions<Result, State>): Agent<Result> {
   assertOptions(options, ['agent', 'until', 'maxIterations']);
