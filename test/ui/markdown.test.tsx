@@ -69,21 +69,23 @@ test.each([
   '![a](https://cdn.example.test.other.test/a.png)',
   '![a](https://cdn.example.test@other.test/a.png)',
   '![a](http://cdn.example.test/a.png)',
+  '![a](/leave?to=https://other.test/secret)',
+  '![a](/sign-out)',
   '![a](//other.test/a.png)',
   '![a](/\\other.test/a.png)',
   '![a](https:other.test/a.png)',
   '[![a](https://other.test/a.png)](https://example.com)',
   '![a][ref]\n\n[ref]: https://other.test/a.png',
-])('an outside image waits until the person asks: %s', (text) => {
-  answerOf(text, { imageOrigins: ['https://cdn.example.test'] });
+])('an image from an origin that is not listed waits until the person asks: %s', (text) => {
+  answerOf(text, { imageOrigins: ['https://cdn.example.test', 'other.test', ''] });
   expect(transcript().querySelector('img, a button')).toBeNull();
   fireEvent.click(log().getByText(/^Load image from /));
   expect(transcript().querySelector('img').getAttribute('referrerpolicy')).toBe('no-referrer');
 });
 
-test('images from the page, from an allowed origin and from the text itself load at once', () => {
+test("images from a listed origin, which may be the page's, and from the text itself load at once", () => {
   answerOf('![a](/a.png) ![b](https://cdn.example.test/b.png) ![c](data:image/png;base64,AAAA)', {
-    imageOrigins: ['https://cdn.example.test/'],
+    imageOrigins: ['/', 'https://cdn.example.test/'],
   });
   expect(transcript().querySelectorAll('img')).toHaveLength(3);
   fireEvent.error(log().getByAltText('b'));

@@ -22,7 +22,7 @@ export interface ChatOptions<Tool extends ToolShape = UntypedTool> {
   readonly components?: ChatComponents | undefined;
   readonly labels?: Partial<Labels> | undefined;
   readonly actions?: ChatActions | undefined;
-  /** Images load by themselves from the page's origin and from these, such as `https://cdn.example.com`. */
+  /** Images load without a click only from these, such as `https://cdn.example.com`. `/` is the page's own origin. */
   readonly imageOrigins?: readonly string[] | undefined;
 }
 

@@ -23,7 +23,10 @@ export function Link({ href, className, children }: LinkProps): ReactElement {
   );
 }
 
-/** Loading an image can leak data through its URL, so another site's needs `imageOrigins` or the user's click. */
+/**
+ * Loading an image can leak data through its URL, so it needs `imageOrigins` or the user's click. That holds for the
+ * page's own site too, which may redirect, and which gets the user's cookies.
+ */
 export function Image({ src, alt }: { readonly src: string; readonly alt: string }): ReactElement {
   const { labels, imageOrigins = [] } = useOptions();
   const page = useSyncExternalStore(
@@ -38,7 +41,8 @@ export function Image({ src, alt }: { readonly src: string; readonly alt: string
   const name = alt || labels.image;
 
   if (!url || !(isLocal || /^https?:$/.test(url.protocol))) return <span>{name}</span>;
-  const isAllowed = isLocal || [page ?? '', ...imageOrigins].some((each) => parseUrl(each)?.origin === url.origin);
+  const isAllowed =
+    isLocal || imageOrigins.some((each) => parseUrl(each === '/' ? (page ?? '') : each)?.origin === url.origin);
   if (phase !== 'failed' && (isAllowed || phase === 'asked')) {
     const onError = () => setChoice({ src, phase: 'failed' });
     return <img className="agui-image" src={url.href} alt={name} referrerPolicy="no-referrer" onError={onError} />;

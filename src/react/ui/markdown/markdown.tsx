@@ -10,8 +10,8 @@ export interface MarkdownProps {
 }
 
 /**
- * Renders GitHub Flavored Markdown. HTML is shown as text, only web, email and phone links work, and an image from
- * another site loads only when the user asks for it.
+ * Renders GitHub Flavored Markdown. HTML is shown as text, only web, email and phone links work, and an image
+ * loads only when the user asks for it.
  *
  * @example
  * <Markdown text={text} isStreaming={status === 'running'} />
