@@ -45,12 +45,7 @@ function openCallsAfter({ openCalls }: Confirmed, event: StreamEvent): readonly 
 
 export function afterUpdate(confirmed: Confirmed, update: Update): Confirmed {
   const { keep, messages = [], status } = update;
-  // The host tells the last turn again, also one that has been taken back to its user message.
-  const isRetold =
-    keep === null ||
-    messages.length > 0 ||
-    (keep && confirmed.transcript.messages.findLast(({ id }) => id === keep)?.role === 'user');
-  let next = isRetold ? { ...confirmed, progress: NO_PROGRESS } : confirmed;
+  let next = messages.length > 0 ? { ...confirmed, progress: NO_PROGRESS } : confirmed;
   if (keep !== undefined) next = afterReplacement(next, update);
   else for (const message of messages) confirmed.transcript.append(message);
   return status ? withStatus(next, status) : next;
@@ -64,7 +59,9 @@ function afterReplacement(confirmed: Confirmed, { keep, messages = [], notices =
   const standing = withoutRepeats([...noticesBefore(confirmed, kept), ...notices]);
   transcript.setMessages(behindInitial(initial, [...kept, ...messages]));
   transcript.state = initial.initialState ?? {};
-  return { ...confirmed, openCalls: [], notices: orKnown(confirmed.notices, standing) };
+  // A turn that has been taken back to its user message has made no progress.
+  const progress = (kept.at(-1)?.role ?? 'user') === 'user' ? NO_PROGRESS : confirmed.progress;
+  return { ...confirmed, progress, openCalls: [], notices: orKnown(confirmed.notices, standing) };
 }
 
 function withStatus(confirmed: Confirmed, status: StatusUpdate): Confirmed {

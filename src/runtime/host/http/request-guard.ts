@@ -1,3 +1,4 @@
+import { parseUrl } from '../../shared/urls.js';
 import { HostError } from '../host-error.js';
 
 export interface RequestGuardOptions {
@@ -31,7 +32,7 @@ export function guardRequest(request: Request, options: RequestGuardOptions, aut
   }
 
   const origin = headers.get('origin');
-  const isOwnOrigin = origin !== null && URL.canParse(origin) && new URL(origin).host === host;
+  const isOwnOrigin = origin !== null && parseUrl(origin)?.host === host;
   if (origin !== null && !isOwnOrigin && allowedOrigins !== 'any' && ![allowedOrigins].flat().includes(origin)) {
     throw new HostError('ERR_ORIGIN_NOT_ALLOWED', 'The Origin header names another site. Add it to allowedOrigins.');
   }

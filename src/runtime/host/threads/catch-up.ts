@@ -13,7 +13,7 @@ export interface CatchUpRange {
   readonly eventsFrom?: number | undefined;
 }
 
-export const WHOLE_TRANSCRIPT: CatchUpRange = { as: 'transcript', from: 0 };
+const WHOLE_TRANSCRIPT: CatchUpRange = { as: 'transcript', from: 0 };
 
 /** A live run's latest records may yet be lost, so a cursor in a run stays at that run's start. */
 export function cursorOf({ log, version }: StoredThread, isExact: boolean): Cursor | undefined {
