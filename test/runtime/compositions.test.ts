@@ -77,7 +77,7 @@ test('a loop feeds its result back until told to stop, and at its limit ends as 
   const cut = await send(loop({ name: 'again', agent: adds('a'), until: () => false, maxIterations: 3 }));
   expect([cut.outcome, cut.finished.result, namesIn(cut).length]).toEqual(['cancelled', undefined, 3]);
   expect(cut.custom('agui-local.standing')).toEqual([{ standing: 'limit-reached' }]);
-  expect(cut.custom('agui-local.notice')).toMatchObject([{ code: 'step-limit-reached' }]);
+  expect(cut.custom('agui-local.notice')).toMatchObject([{ code: 'limit-reached' }]);
 });
 
 test('an agent as a tool sees only its prompt, and its parent sees only its result', async () => {

@@ -116,7 +116,7 @@ describe('limits', () => {
     const model = mockModel(() => [...calls('work', {}), finish()]);
     const run = await hostWithModel(model, { tools: [toolOf('work', () => 1)], maxIterations: 2 }).send('go');
     expect([run.outcome, run.results]).toEqual(['cancelled', [1, 1]]);
-    expect(run.custom('agui-local.notice')).toMatchObject([{ code: 'step-limit-reached' }]);
+    expect(run.custom('agui-local.notice')).toMatchObject([{ code: 'limit-reached' }]);
   });
 
   test.each(['length', 'content-filter'])('an answer cut off by %s is no success', async (reason) => {

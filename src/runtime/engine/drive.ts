@@ -70,7 +70,7 @@ export class RunDriver {
     }
     // The protocol counts a limit that the host imposes as a deliberate stop.
     const wasCutShort = settlement.kind === 'finished' && thread.openTurn?.limitReached;
-    if (wasCutShort) noteStepLimit(context);
+    if (wasCutShort) noteLimit(context);
     const wasStopped = settlement.kind === 'paused' && signal.aborted;
     const records = endingRecords(context, wasCutShort || wasStopped ? { kind: 'cancelled' } : settlement);
     await context.writer.store(...records);
@@ -92,10 +92,10 @@ export class RunDriver {
 }
 
 /** Without a notice, the run would look as if the user had stopped it. An answer that ended badly is another cause. */
-function noteStepLimit({ writer }: RunContext): void {
+function noteLimit({ writer }: RunContext): void {
   const finishReason = writer.log.thread.openTurn?.root.messages.at(-1)?.message.end?.finishReason;
   if (finishReason && refusalAfter(finishReason)) return;
-  writer.append({ type: 'notice', ...notice('step-limit-reached', undefined) });
+  writer.append({ type: 'notice', ...notice('limit-reached', undefined) });
 }
 
 /** Begins to end a dead run or a pause as cancelled, without running anything. The caller stores what it returns. */

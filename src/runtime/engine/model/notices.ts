@@ -22,7 +22,7 @@ const MESSAGES = {
   'tools-left-out': 'Some tools could not be loaded, so the model went on without them.',
   'answer-cut-off': "The answer was cut off at the model's token limit.",
   'answer-filtered': "The answer was stopped by the provider's content filter.",
-  'step-limit-reached': 'The agent reached its limit of steps before it had finished. Send a message to let it go on.',
+  'limit-reached': 'The agent reached a limit before it had finished. Send a message to let it go on.',
   'answer-empty': 'The model added nothing more.',
   'output-left-out': 'The model returned something that cannot be used here, and it was left out.',
 };
