@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { toolOf } from '../support/agents.js';
 import { chatWith, modelThat } from '../support/chat.js';
 import { calls, finish, gate, mockModel } from '../support/models.js';
@@ -71,6 +71,21 @@ describe('with a clock that the test moves', () => {
     expect([await ending, signal.reason.name, chat.errors[0].context.tool]).toEqual(['Sorry.', 'TimeoutError', 'work']);
     expect(chat.ofType('result')[0].outcome.error).toEqual({ kind, message: expect.stringContaining('1000 ms') });
   });
+});
+
+test('many calls with timeouts, and many model calls at once, do not make Node warn of a leak', async () => {
+  const warn = vi.spyOn(process, 'emitWarning');
+  onTestFinished(() => warn.mockRestore());
+  const model = modelThat(() => 'Fine.');
+  const signals = [];
+  const work = toolOf('work', (_args, { signal }) => signals.push(signal), { timeoutMs: MINUTE });
+  async function run(run) {
+    for (let n = 0; n < 20; n++) await run.call(work, {});
+    await Promise.all(Array.from({ length: 20 }, () => run.model({ model, silent: true })));
+  }
+  await chatWith({ run, tools: [work] }).say('go');
+  expect([model.requests.length, signals.filter(({ aborted }) => aborted).length]).toEqual([20, 20]);
+  expect(warn).not.toHaveBeenCalled();
 });
 
 describe('the ceiling on output', () => {

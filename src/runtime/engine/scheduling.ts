@@ -1,15 +1,8 @@
-import { nextTask, onAbort } from '../shared/waiting.js';
+import { nextTask } from '../shared/waiting.js';
 
 /** A promise that never settles. A pause parks its caller on one, so that no `catch` can swallow the pause. */
 export function parked(): Promise<never> {
   return new Promise(() => {});
-}
-
-/** A controller that also aborts when `parent` does. */
-export function childController(parent: AbortSignal): AbortController {
-  const controller = new AbortController();
-  onAbort(parent, () => controller.abort(parent.reason));
-  return controller;
 }
 
 const TIME_SLICE_MS = 8;

@@ -6,7 +6,7 @@ import type {
   LanguageModelV3Usage,
 } from '@ai-sdk/provider';
 import { isObject } from '../../shared/json.js';
-import { deferred, nextTask, onAbort } from '../../shared/waiting.js';
+import { deferred, nextTask } from '../../shared/waiting.js';
 import type { AgentInvocation } from '../replay/agent-invocation.js';
 import { CALL_BEGINS, CALL_WAITS, type LanguageModel, modelKey } from './language-model.js';
 import { ModelError } from './provider-faults.js';
@@ -60,8 +60,7 @@ export class ModelStream {
       this.#silentLooks = 1;
       this.#watch();
     });
-    const { signal } = invocation.controller;
-    this.#forgetInvocation = onAbort(signal, () => this.abort(signal.reason));
+    this.#forgetInvocation = invocation.onClose(() => this.abort(invocation.signal.reason));
   }
 
   static async open(invocation: AgentInvocation, request: StreamRequest): Promise<ModelStream> {

@@ -16,7 +16,7 @@ export async function sendPrompt(
   request: Omit<ResolvedRequest, 'messages' | 'instructions'>,
   prompt: Prompt,
 ): Promise<ModelStream> {
-  const { execution, scope, controller } = invocation;
+  const { execution, scope, signal } = invocation;
   const { model, idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS, retry: { times = 2, delayMs = 500 } = {} } = request;
   const { toolChoice, ...settings } = request.settings ?? {};
   const tools = request.tools.map(({ name, description, parameters, forProvider }) => ({
@@ -41,7 +41,7 @@ export async function sendPrompt(
         const waitMs = Math.max(retryAfterMs, Math.round(delayMs * 2 ** retries++ * (0.75 + Math.random() / 2)));
         const value = { attempt: retries, maxAttempts: times, waitMs, code };
         execution.writer.announce({ type: 'diagnostic', name: 'agui-local.retry', scope: scope.id, value });
-        await sleep(waitMs, controller.signal, execution.runContext.timers);
+        await sleep(waitMs, signal, execution.runContext.timers);
       }
     }
   }

@@ -9,6 +9,8 @@ import type { Execution } from './execution.js';
 
 const NOTABLE_IDLE_MS = 20;
 const MAX_HIDDEN_IDLE_MS = 30_000;
+// Shared, because an abort without a reason builds a new exception, with its stack, each time.
+const CLOSED = new DOMException('The run has ended, or no longer needs this work.', 'AbortError');
 
 /** A `run.setState` that a replay has passed over, and the position of its record. */
 export interface ReplayedChange {
@@ -39,11 +41,13 @@ export class AgentInvocation {
   readonly execution: Execution;
   readonly scope: Scope;
   readonly agent: Agent;
-  readonly controller = new AbortController();
   readonly modelCalls = new Map<string, AskedCall>();
-  readonly whenClosed = new Promise<undefined>((resolve) => {
-    this.controller.signal.addEventListener('abort', () => resolve(undefined));
-  });
+  readonly #controller = new AbortController();
+  /** Aborts as the invocation closes. It is for the app's code: the engine uses `onClose`. */
+  readonly signal = this.#controller.signal;
+  /** Undefined once it has closed. Node warns of a leak when a signal has more than ten listeners. */
+  #closeListeners: Set<() => void> | undefined = new Set();
+  readonly whenClosed = new Promise<undefined>((resolve) => this.onClose(() => resolve(undefined)));
   /** Those since the function last got an answer. They lead up to its next question, which may have changed. */
   readonly replayedChanges: ReplayedChange[] = [];
   /** Where a changed question got a different answer. What the function told before that, it may now tell otherwise. */
@@ -61,7 +65,21 @@ export class AgentInvocation {
 
   /** A closed invocation parks every call and writes nothing. */
   get closed(): boolean {
-    return this.controller.signal.aborted;
+    return !this.#closeListeners;
+  }
+
+  /** Calls `listener` when the invocation closes, or now if it has. It returns the function that undoes this. */
+  onClose(listener: () => void): () => void {
+    if (this.#closeListeners) this.#closeListeners.add(listener);
+    else listener();
+    return () => this.#closeListeners?.delete(listener);
+  }
+
+  close(): void {
+    const listeners = this.#closeListeners ?? [];
+    this.#closeListeners = undefined;
+    this.#controller.abort(CLOSED);
+    for (const listener of listeners) listener();
   }
 
   /** Gives the developer the real error, and says where it came from. */

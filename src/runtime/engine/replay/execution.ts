@@ -31,7 +31,7 @@ export class Execution {
   readonly thread: Thread;
   readonly turn: Turn;
   readonly journal: Journal;
-  readonly invocations = new Set<{ readonly scope: Scope; readonly controller: AbortController }>();
+  readonly invocations = new Set<{ readonly scope: Scope; close(): void }>();
   /** What each tool source has listed. */
   readonly listings = new Map<ToolSource, Promise<Listing>>();
   readonly slice = new TimeSlice();
@@ -201,10 +201,7 @@ export class Execution {
     for (const invocation of this.invocations) {
       if (!isWithin(invocation.scope, scope)) continue;
       this.invocations.delete(invocation);
-      invocation.controller.abort(INVOCATION_CLOSED);
+      invocation.close();
     }
   }
 }
-
-// Shared, because an abort without a reason builds a new exception, with its stack, each time.
-const INVOCATION_CLOSED = new DOMException('The run has ended, or no longer needs this work.', 'AbortError');

@@ -38,7 +38,7 @@ function runHandle(invocation: AgentInvocation): Run {
     'runsIn' in tool ? callTool(invocation, tool, args, agentStep) : answerModelCall(invocation, tool, agentStep);
 
   return {
-    signal: invocation.controller.signal,
+    signal: invocation.signal,
     context: turn.start.context,
     thread: runContext.thread,
     get input() {

@@ -3,11 +3,11 @@ import { scopeMessages } from '../model/conversation.js';
 import type { AgentInvocation } from '../replay/agent-invocation.js';
 
 /** What all of a tool's functions can read. */
-export function callFacts({ execution, scope, controller }: AgentInvocation, callId: string): CallFacts {
+export function callFacts({ execution, scope, signal }: AgentInvocation, callId: string): CallFacts {
   const { thread, turn, runContext } = execution;
   return {
     callId,
-    signal: controller.signal,
+    signal,
     state: thread.state,
     context: turn.start.context,
     thread: runContext.thread,

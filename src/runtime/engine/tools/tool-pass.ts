@@ -6,7 +6,7 @@ import type { AgentInvocation } from '../replay/agent-invocation.js';
 import { type AnyQuestion, askInTool } from '../replay/questions.js';
 import { changesAt, RepeatedChanges } from '../replay/repeated-changes.js';
 import { activityRecord, stateRecord } from '../replay/shared-values.js';
-import { childController, parked } from '../scheduling.js';
+import { parked } from '../scheduling.js';
 import { callFacts } from './call-facts.js';
 import type { Outcome } from './outcomes.js';
 
@@ -30,7 +30,10 @@ export class ToolPass {
     this.#invocation = invocation;
     this.#call = call;
     this.#tool = tool;
-    if (tool.timeoutMs !== undefined) this.#timeout = childController(invocation.controller.signal);
+    if (tool.timeoutMs !== undefined) {
+      this.#timeout = new AbortController();
+      invocation.onClose(() => this.#timeout?.abort(invocation.signal.reason));
+    }
     this.#unasked = call.questions.map((id) => required(execution.turn.asks.get(id)));
     const keptChanges = call.changes.filter((at) => at !== undefined);
     this.#repeats = new RepeatedChanges(execution, changesAt(execution, keptChanges));
@@ -59,13 +62,13 @@ export class ToolPass {
   }
 
   context(): PrepareContext {
-    const { execution, scope, controller } = this.#invocation;
+    const { execution, scope, signal } = this.#invocation;
     const { writer } = execution;
     const { id: callId, name: toolName } = this.#call;
     const repeats = this.#repeats;
     return {
       ...callFacts(this.#invocation, callId),
-      signal: (this.#timeout ?? controller).signal,
+      signal: this.#timeout?.signal ?? signal,
       get state() {
         return repeats.state;
       },
