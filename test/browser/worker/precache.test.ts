@@ -82,6 +82,27 @@ describe('after a deploy', () => {
     expect([await releasesIn(first), await releasesIn(second)]).toEqual([all('one'), all('two')]);
   });
 
+  test('a page that the host sends in place of a script is not stored', async ({ visit, deploy, site, releases }) => {
+    const first = await visit();
+    deploy('two');
+    const assets = (await readdir(join(releases.two.dir, 'assets'))).map((name) => `/assets/${name}`);
+    for (const path of assets) site.mounts[path] = await indexOf(releases.two);
+    await updateWorker(first);
+    for (const path of assets) delete site.mounts[path];
+    await updateWorker(first);
+    expect(await releasesIn(await visit())).toEqual(all('two'));
+  });
+
+  test('a document that a CDN still has from the last build is not stored', async ({ visit, deploy, site, app }) => {
+    const first = await visit();
+    deploy('two');
+    site.mounts['/index.html'] = await indexOf(app);
+    await updateWorker(first);
+    delete site.mounts['/index.html'];
+    await updateWorker(first);
+    expect(await releasesIn(await visit())).toEqual(all('two'));
+  });
+
   test('files that Workbox stored serve their pages, and are then removed', async ({
     visit,
     deploy,

@@ -3,7 +3,7 @@ import { withoutQuery } from '../worker-channel.js';
 export interface PrecachedFile {
   /** Relative to the worker's script. */
   readonly url: string;
-  /** The start of the file's SHA-256, in hex. */
+  /** The first eight bytes of the file's SHA-256, in hex. */
   readonly revision: string;
   /** The files of a group are stored only once a page has asked for one of them. */
   readonly group?: string | undefined;
@@ -53,7 +53,7 @@ export class PrecacheStore {
     const missing = Object.values(build).filter((key) => !stored.has(key));
     const cache = await this.#open();
     const downloadRest = async () => {
-      for (let key = missing.pop(); key; key = missing.pop()) await cache.put(key, await download(key, verify));
+      for (let key = missing.pop(); key; key = missing.pop()) await cache.put(key, await download(key, verify, stored));
     };
     await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, downloadRest));
   }
@@ -91,19 +91,23 @@ export class PrecacheStore {
   }
 }
 
-async function download(key: string, verify: boolean): Promise<Response> {
+async function download(key: string, verify: boolean, stored: ReadonlySet<string>): Promise<Response> {
   const url = withoutQuery(key);
   const response = await fetch(url, { cache: 'reload' });
   if (!response.ok) throw new Error(`[agui-local] ${url} cannot be precached: HTTP ${response.status}.`);
   const bytes = await response.arrayBuffer();
-  if (verify && !(await sha256(bytes)).startsWith(new URL(key).searchParams.get(REVISION) as string)) {
-    throw new Error(`[agui-local] ${url} cannot be precached: it is no longer the file that was built.`);
+  if (verify || response.headers.get('content-type')?.includes('html')) {
+    const found = `${url}?${REVISION}=${await revisionOf(bytes)}`;
+    // Hosts may add to a page. But in mid-deploy they also send the last build's, or one in place of a missing file.
+    if (found !== key && (verify || stored.has(found) || /\.(?!html?$)\w+$/.test(url))) {
+      throw new Error(`[agui-local] ${url} cannot be precached: it is not the file that was built.`);
+    }
   }
   // A copy, since a response that was redirected cannot answer a navigation.
   return new Response(bytes, { headers: response.headers });
 }
 
-async function sha256(bytes: ArrayBuffer): Promise<string> {
-  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
+async function revisionOf(bytes: ArrayBuffer): Promise<string> {
+  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes), 0, 8);
   return [...digest].map((byte) => byte.toString(16).padStart(2, '0')).join('');
 }
