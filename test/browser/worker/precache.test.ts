@@ -128,6 +128,20 @@ describe('after a deploy', () => {
   });
 });
 
+test('a stored file is served in ranges, without which media cannot be sought in', async ({ visit, site }) => {
+  const { page } = await visit();
+  await site.close();
+  const get = (range) =>
+    page.evaluate(async (range) => {
+      const response = await fetch('/words.txt', { headers: { range } });
+      return [response.status, response.headers.get('content-range'), await response.text()];
+    }, range);
+  expect(await get('bytes=0-1')).toEqual([206, 'bytes 0-1/3', 'on']);
+  expect(await get('bytes=1-')).toEqual([206, 'bytes 1-2/3', 'ne']);
+  expect(await get('bytes=2-9')).toEqual([206, 'bytes 2-2/3', 'e']);
+  expect(await get('bytes=3-')).toEqual([200, null, 'one']);
+});
+
 describe('offlineReady', () => {
   test('fills a cache that was emptied', async ({ visit, site }) => {
     await emptyCaches(await visit());
