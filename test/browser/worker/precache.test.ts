@@ -103,12 +103,7 @@ describe('after a deploy', () => {
     expect(await releasesIn(await visit())).toEqual(all('two'));
   });
 
-  test('files that Workbox stored serve their pages, and are then removed', async ({
-    visit,
-    deploy,
-    site,
-    releases,
-  }) => {
+  test('files that Workbox stored are removed', async ({ visit, deploy, site, releases }) => {
     const files = (await readdir(releases.one.dir, { recursive: true })).filter((file) =>
       /assets.|txt|html/.test(file),
     );
@@ -122,8 +117,6 @@ describe('after a deploy', () => {
     deploy('two');
     await updateWorker(old);
     expect(await releasesIn(await visit())).toEqual(all('two'));
-    expect(await releasesIn(old)).toEqual(all('one'));
-    await old.page.close();
     expect(await storedReleases(await visit())).toEqual(['two']);
   });
 });

@@ -1,4 +1,4 @@
-import { type Build, buildFromKeys, type PrecacheStore } from './precache-store.js';
+import type { Build, PrecacheStore } from './precache-store.js';
 import type { WorkerScope } from './worker-scope.js';
 
 export interface NamedBuild {
@@ -102,23 +102,14 @@ export class KeptBuilds {
 
   /** Only the active worker reads or writes the ledger, so it is read once. */
   #load(): Promise<Ledger> {
-    this.#loading ??= this.#read()
-      .catch((): Ledger => ({ builds: [], pages: {} }))
-      .then((stored) => {
+    this.#loading ??= this.#store
+      .readNote<Ledger>()
+      .catch(() => undefined)
+      .then((stored = { builds: [], pages: {} }) => {
         const older = stored.builds.filter(({ id }) => id !== this.#current.id);
         this.#ledger = { ...stored, builds: [this.#current, ...older] };
         return this.#ledger;
       });
     return this.#loading;
-  }
-
-  /** Without a ledger, whatever else the cache holds is taken for the previous build. */
-  async #read(): Promise<Ledger> {
-    const ledger = await this.#store.readNote<Ledger>();
-    if (ledger) return ledger;
-    const own = new Set(Object.values(this.#current.files));
-    const others = (await this.#store.keys()).filter((key) => !own.has(key));
-    const previous = { id: 'unlisted', files: buildFromKeys([...own, ...others]) };
-    return others.length > 0 ? { activeId: previous.id, builds: [previous], pages: {} } : { builds: [], pages: {} };
   }
 }

@@ -12,16 +12,12 @@ export interface PrecachedFile {
 /** A build of the app: the key of each of its files in the cache, by the file's URL. */
 export type Build = Readonly<Record<string, string>>;
 
-/** Keys and the cache's name are as in Workbox, so what it has stored for this scope is reused and then removed. */
+/** Keys and the cache's name are as in Workbox, so what it has stored for this scope is removed too. */
 const REVISION = '__WB_REVISION__';
 const PARALLEL_DOWNLOADS = 6;
 
 export function buildOf(files: readonly PrecachedFile[], base: string): Build {
-  return buildFromKeys(files.map(({ url, revision }) => `${new URL(url, base)}?${REVISION}=${revision}`));
-}
-
-/** Of two keys for one URL, the later counts. */
-export function buildFromKeys(keys: readonly string[]): Build {
+  const keys = files.map(({ url, revision }) => `${new URL(url, base)}?${REVISION}=${revision}`);
   return Object.fromEntries(keys.map((key) => [withoutQuery(key), key]));
 }
 
