@@ -86,6 +86,25 @@ test('one long turn keeps its question, and each call stays with its result', as
   expect(factsIn(model.lastPrompt()).toSorted()).toEqual(facts(20).toSorted());
 });
 
+test.each([undefined, { maxTokens: 2000 }])(
+  'a step with more calls than fit is summarised: %o',
+  async (contextWindow) => {
+    const many = facts(80).flatMap((fact) => calls('read', { fact }));
+    const model = smallModel((prompt) => (prompt.length === 1 ? many : 'Done.'));
+    const chat = chatWith({
+      model,
+      contextWindow,
+      tools: [toolOf('read', ({ fact }) => `${fact} ${'row '.repeat(20)}`)],
+    });
+    expect(await chat.say('The question.')).toBe('Done.');
+    expect(factsIn(model.lastPrompt()).length).toBeGreaterThan(70);
+    expect(JSON.stringify(model.lastPrompt().slice(-3))).toMatch(/The question.*Called tools/);
+    const summaries = model.summaries();
+    expect([(await chat.run({ regenerate: true })).result, await chat.say('Hello?')]).toEqual(['Done.', 'Done.']);
+    expect([model.summaries(), await chat.countOf('result')]).toEqual([summaries, 80]);
+  },
+);
+
 test('a summary is made once: a restart, a resume and a regeneration reuse it', async () => {
   const model = smallModel((prompt) => (JSON.stringify(prompt.at(-1)).includes('"Pay"') ? calls('pay', {}) : LONG));
   const chat = chatWith({ model, tools: [toolOf('pay', () => 1, { needsApproval: true })] });

@@ -3,7 +3,7 @@ import type { Summary } from '../../log/records.js';
 import type { ThreadFiles } from '../../run-context.js';
 import type { ConversationMessage } from '../conversation.js';
 import { notice } from '../notices.js';
-import { rewritten } from './content.js';
+import { rewritten, textPiece } from './content.js';
 import { withFilesAsText } from './file-parts.js';
 import { clip, messageTokens, tokensOf } from './tokens.js';
 
@@ -25,6 +25,7 @@ export interface Summaries {
 const MESSAGE_SHARE = 1 / 3;
 const RECENT_SHARE = 1 / 2;
 const MIN_MESSAGE_TOKENS = 24;
+const CALLS_SUMMARISED = '[Called tools. The summary above has their results.]';
 
 /** The message that is being answered. It is never shortened or summarised. */
 export function latestMessage(messages: Messages): ConversationMessage | undefined {
@@ -42,7 +43,8 @@ export async function compact(
   files: ThreadFiles,
 ): Promise<Compacted> {
   const messageLimit = Math.max(MIN_MESSAGE_TOKENS, maxTokens * MESSAGE_SHARE);
-  const known = summaries.known.filter(({ count, key }) => count < messages.length && keyOf(messages, count) === key);
+  const coverable = messages.length - (messages.at(-1)?.role === 'tool' ? 0 : 1);
+  const known = summaries.known.filter(({ count, key }) => count <= coverable && keyOf(messages, count) === key);
   const earlier = known.toSorted((a, b) => a.count - b.count).at(-1);
   for (const summary of earlier ? [undefined, earlier] : [undefined]) {
     for (const limit of [Number.POSITIVE_INFINITY, messageLimit]) {
@@ -64,7 +66,16 @@ export async function compact(
     : earlier;
   for (let limit = messageLimit; ; limit /= 2) {
     const view = await viewOf(messages, summary, limit, files);
-    if (tokensOf(view.messages) <= maxTokens || limit / 2 < MIN_MESSAGE_TOKENS) return view;
+    if (tokensOf(view.messages) <= maxTokens) return view;
+    if (limit / 2 >= MIN_MESSAGE_TOKENS) continue;
+    // The last step has too many calls to fit, however short each is. If there is room for a summary of them, it serves.
+    const rest = messages.slice(summary?.count);
+    if (rest.at(-1)?.role !== 'tool' || tokensOf([latest ?? []].flat()) > maxTokens * RECENT_SHARE) return view;
+    const whole = await summaries.make(rest, summary, {
+      count: messages.length,
+      key: keyOf(messages, messages.length),
+    });
+    return viewOf(messages, whole, messageLimit, files);
   }
 }
 
@@ -112,6 +123,10 @@ async function viewOf(
   if (!summary) return { messages: kept, notices };
 
   const lastId = messages[summary.count - 1]?.id;
+  // A prompt that ended with the question would have the model make its calls again.
+  if (summary.count === messages.length) {
+    kept.push({ role: 'assistant', id: `calls-${lastId}`, content: '', parts: [textPiece(CALLS_SUMMARISED)] });
+  }
   const content = `[A summary of the conversation so far. Its messages no longer fit.]\n${clip(summary.text, messageLimit)}`;
   return {
     messages: [{ role: 'user', id: `summary-${lastId}`, content }, ...kept],
