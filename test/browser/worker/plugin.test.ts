@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { startAgentWorker } from 'agui-local/client';
 import { agentWorker } from 'agui-local/vite';
@@ -41,10 +41,26 @@ test('public files are precached, but not those that a host would not serve', as
   const { dir: publicDir, remove } = await temporaryFolder();
   onTestFinished(remove);
   await mkdir(join(publicDir, 'images'));
-  for (const file of ['images/no #1.svg', '.nojekyll', '_redirects']) await writeFile(join(publicDir, file), file);
+  const unserved = ['.nojekyll', '_redirects', 'web.config', 'staticwebapp.config.json', 'images/no #1.svg.br'];
+  for (const file of ['images/no #1.svg', 'data.gz', ...unserved]) await writeFile(join(publicDir, file), file);
   const { read } = await built(buildFixture({ precache: true, publicDir, build: { sourcemap: true } }));
   const urls = [...(await read(WORKER)).matchAll(/"url":"(.+?)"/g)].map(([, url]) => url);
-  expect(urls).toEqual([expect.stringMatching(/^.\/assets\/index-.*js$/), './images/no %231.svg', './index.html']);
+  expect(urls).toEqual([
+    expect.stringMatching(/^.\/assets\/index-.*js$/),
+    './data.gz',
+    './images/no %231.svg',
+    './index.html',
+  ]);
+});
+
+test('a folder that is linked into the public folder is precached', async () => {
+  const { dir, remove } = await temporaryFolder();
+  onTestFinished(remove);
+  for (const folder of ['public', 'shared']) await mkdir(join(dir, folder));
+  await writeFile(join(dir, 'shared/logo.svg'), '');
+  await symlink(join(dir, 'shared'), join(dir, 'public/images'), 'junction');
+  const { read } = await built(buildFixture({ precache: true, publicDir: join(dir, 'public') }));
+  expect((await read(WORKER)).includes('"./images/logo.svg"')).toBe(true);
 });
 
 test.for([

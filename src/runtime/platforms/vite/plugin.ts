@@ -3,7 +3,7 @@ import { posix, resolve } from 'node:path';
 import type { Plugin } from 'vite';
 import { bundleWorker, WORKER_FILE, type WorkerSource } from './bundle.js';
 import { FAILURE_EVENT, serveWorker } from './dev.js';
-import { filesUnder, writePrecachingWorker } from './precache-list.js';
+import { writePrecachingWorker } from './precache-list.js';
 
 export interface AgentWorkerPluginOptions {
   /** The module that calls `serveAgent`, relative to Vite's root. */
@@ -84,10 +84,17 @@ export function agentWorker({ entry, precache = false, allowInWorker = [] }: Age
       async handler({ dir = '' }, bundle) {
         if (!source || !precache) return;
         const { publicDir, build } = this.environment.config;
-        const copied = build.copyPublicDir && existsSync(publicDir) ? filesUnder(publicDir) : [];
-        const files = [...Object.keys(bundle), ...copied];
+        const isFromVite = (file: string) =>
+          file in bundle || (build.copyPublicDir && publicDir !== '' && existsSync(resolve(publicDir, file)));
         const { code } = await bundleWorker(source, true);
-        writePrecachingWorker({ outDir: resolve(dir), assetsDir: build.assetsDir, code, files, onDemand, startedAt });
+        writePrecachingWorker({
+          outDir: resolve(dir),
+          assetsDir: build.assetsDir,
+          code,
+          isFromVite,
+          onDemand,
+          startedAt,
+        });
       },
     },
   };

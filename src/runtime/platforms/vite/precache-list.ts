@@ -10,20 +10,21 @@ export interface PrecacheOutput {
   readonly assetsDir: string;
   /** The worker, with `PRECACHE_LIST` where the list goes. */
   readonly code: string;
-  /** What Vite has built or copied. */
-  readonly files: readonly string[];
+  /** Whether Vite has built or copied a file. A listing of the public folder would miss what is linked into it. */
+  readonly isFromVite: (file: string) => boolean;
   readonly onDemand: readonly RegExp[];
   /** Anything older in `outDir` is left from another build. */
   readonly startedAt: number;
 }
 
 /** Source maps, and files that static hosts read but do not serve. One file that cannot be fetched fails an install. */
-const LEFT_OUT = /(^|\/)\.|\.map$|^(_headers|_redirects|_routes\.json|_worker\.js(\/.*)?|CNAME|404\.html)$/;
+const LEFT_OUT =
+  /(^|\/)(\.|web\.config$)|\.map$|^(_headers|_redirects|_routes\.json|_worker\.js(\/.*)?|CNAME|404\.html|staticwebapp\.config\.json)$/;
 
 /** The workers that this process has written, by their paths. */
 const written = new Map<string, { output: PrecacheOutput; script: string }>();
 
-export function filesUnder(folder: string): string[] {
+function filesUnder(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => !entry.isDirectory())
     .map(({ parentPath, name }) => normalizePath(relative(folder, join(parentPath, name))));
@@ -49,13 +50,15 @@ function listAgain(): void {
 }
 
 /** The same files give the same list, so a build that changes nothing is no update. */
-function listOf({ outDir, assetsDir, files, onDemand, startedAt }: PrecacheOutput): PrecacheList {
-  const fromVite = new Set(files);
+function listOf({ outDir, assetsDir, isFromVite, onDemand, startedAt }: PrecacheOutput): PrecacheList {
   // Only pages and assets, since a framework may also put a server's code here, which nobody can fetch.
   const isFromFramework = (file: string) =>
     (file.endsWith('.html') || file.startsWith(`${assetsDir}/`)) && statSync(join(outDir, file)).mtimeMs >= startedAt;
+  // A host sends it in place of the original, and no page asks for it by name.
+  const isCompressedCopy = (file: string) =>
+    /\.(gz|br|zst)$/.test(file) && existsSync(join(outDir, file.replace(/\.\w+$/, '')));
   const listed = filesUnder(outDir)
-    .filter((file) => !LEFT_OUT.test(file) && (fromVite.has(file) || isFromFramework(file)))
+    .filter((file) => !LEFT_OUT.test(file) && !isCompressedCopy(file) && (isFromVite(file) || isFromFramework(file)))
     .sort()
     .map((file) => ({
       url: `./${file.replace(/[%#?]/g, encodeURIComponent)}`,
