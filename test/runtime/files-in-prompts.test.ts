@@ -24,6 +24,19 @@ describe('a text file reaches the model as text', () => {
       `[The attachment "a.csv" begins.]\n${TEXT}\n[The attachment ends.]`,
     );
   });
+
+  test.each([
+    ['cut in its last letter', Buffer.from('Größe, café').subarray(0, -1), 'Größe, caf\uFFFD'],
+    [
+      'with one byte of a code page',
+      Buffer.concat([Buffer.from('東京 '), Buffer.of(0xa3), Buffer.from('5')]),
+      '東京 \uFFFD5',
+    ],
+  ])('as UTF-8 %s, which spoils no other letter', async (_, bytes, text) => {
+    const model = modelThat(() => 'Fine.');
+    await chatWith({ model }).say(withFiles('Read', fileOf('a.csv', 'text/csv', bytes)));
+    expect(model.lastPrompt()[0].content[1].text.split('\n')[1]).toBe(text);
+  });
 });
 
 describe.each([

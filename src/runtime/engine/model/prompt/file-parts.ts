@@ -90,12 +90,10 @@ function quotedName(file: Attachment): string {
 /** Windows programs save text as UTF-16 with a byte-order mark, or in their own code page. */
 export function decodeText(bytes: Uint8Array): string {
   const marked = markedEncoding(bytes);
-  let text: string;
-  try {
-    text = new TextDecoder(marked, { fatal: !marked }).decode(bytes);
-  } catch {
-    text = new TextDecoder('windows-1252').decode(bytes);
-  }
+  let text = new TextDecoder(marked).decode(bytes);
+  // A UTF-8 file may have a stray byte, or be cut in a letter. In a code page, hardly any letter reads as UTF-8.
+  const count = (pattern: RegExp) => text.length - text.replace(pattern, '').length;
+  if (!marked && count(/\uFFFD/g) > count(/[^\p{ASCII}\uFFFD]/gu)) text = new TextDecoder('windows-1252').decode(bytes);
   return text.replace(/\r\n?/g, '\n');
 }
 
