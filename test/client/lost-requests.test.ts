@@ -170,3 +170,35 @@ test('a regenerate that arrived without a reply changes the state once, though t
   await settle(tab.thread.send('three'));
   expect(tab.watcher.getSnapshot().state).toEqual({ count: 1 });
 });
+
+test.each(['regenerate', 'retry'])(
+  "a second %s keeps the user's change of state that went with the first",
+  async (again) => {
+    const run = (run) => (again === 'retry' ? Promise.reject(new Error('Down')) : run.text('ok'));
+    const agent = defineAgent({ name: 'a', state: { units: 'metric' }, run });
+    const tab = await twoTabs({ agent, adapter: agUi({ accept: { state: (state) => state } }), onError() {} });
+    await settle(tab.thread.send('one'));
+    tab.thread.setState({ units: 'imperial' });
+    await settle(tab.thread[again]());
+    expect(tab.watcher.getSnapshot().state).toEqual({ units: 'imperial' });
+    await settle(tab.thread[again]());
+    expect([tab.thread, tab.watcher].map((each) => each.getSnapshot().state.units)).toEqual(['imperial', 'imperial']);
+  },
+);
+
+test("a regenerate takes back the agent's changes of state, and keeps the user's that came between them", async () => {
+  function run(run) {
+    run.setState((state) => ({ ...state, answers: state.answers + 1 }));
+    run.text('ok');
+  }
+  const agent = defineAgent({ name: 'a', state: { units: 'metric', answers: 0 }, run });
+  const tab = await twoTabs({ agent, adapter: agUi({ accept: { state: (state) => state } }) });
+  await settle(tab.thread.send('one'));
+  await settle(tab.thread.regenerate());
+  for (const units of ['imperial', 'nautical']) {
+    tab.thread.setState((state) => ({ ...state, units }));
+    await settle(tab.thread.regenerate());
+    await settle(tab.thread.regenerate());
+    expect(tab.watcher.getSnapshot().state).toEqual({ units, answers: 1 });
+  }
+});

@@ -5,7 +5,7 @@ import { closingRecords } from './log/closing.js';
 import type { Answer, Command, Reply } from './log/command.js';
 import { changeBetween } from './log/diff.js';
 import type { RecordOf } from './log/records.js';
-import { rewindBefore, rewindToLastResult } from './log/rewinds.js';
+import { rewindBefore, rewindToLastResult, stateKeepingEdits } from './log/rewinds.js';
 import type { Thread } from './log/thread.js';
 import type { Turn, TurnStart } from './log/turn.js';
 import { pauseOf, shownPause } from './log/turn.js';
@@ -87,6 +87,7 @@ export function applyTurnPlan(
   const { writer } = runContext;
   const { action, rewind } = turnPlan;
   if (agent) writer.adoptPolicy(agent.redact);
+  const editedState = rewind && action === 'replay' ? stateKeepingEdits(writer.log.thread, rewind.to) : undefined;
   if (rewind) writer.append(rewind);
   const { thread } = writer.log;
   const turn = thread.openTurn;
@@ -98,6 +99,7 @@ export function applyTurnPlan(
   // A run with nothing to do reports success only if the thread has its answer.
   const idleEnding = thread.lastRun?.end?.settlement.kind === 'finished' ? 'finished' : 'cancelled';
   appendRun(runContext, runId, turnPlan);
+  if (editedState !== undefined) changeState(runContext, editedState);
   recordInput(runContext, turnPlan);
   if (turn && !turn.ended) (action === 'start' ? closeScope : prepareReplay)(runContext, turn);
   queueMessages(runContext, turnPlan);
@@ -134,14 +136,19 @@ export function dismiss({ writer, newId }: RunContext, ids: readonly string[]): 
 }
 
 /** Appends a request's answers, results and state. */
-export function recordInput({ writer }: RunContext, { request, answers, replies }: TurnPlan): void {
+export function recordInput(runContext: RunContext, { request, answers, replies }: TurnPlan): void {
+  const { writer } = runContext;
   const { thread } = writer.log;
   const turn = thread.openTurn;
   if (turn) {
     for (const answer of answers) writer.append({ ...answer, type: 'answer' });
     for (const reply of replies) writer.append({ ...reply, type: 'reply', scope: turn.call(reply.id).scope.id });
   }
-  const change = request.state !== undefined && changeBetween(thread.state, stateAfter(request, thread.state));
+  if (request.state !== undefined) changeState(runContext, stateAfter(request, thread.state));
+}
+
+function changeState({ writer }: RunContext, next: unknown): void {
+  const change = changeBetween(writer.log.thread.state, next);
   if (change) writer.append({ type: 'state', change });
 }
 

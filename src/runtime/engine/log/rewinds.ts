@@ -1,3 +1,5 @@
+import { changedParts, withParts } from '../../shared/parts.js';
+import { FoldedValue } from './patch.js';
 import type { RecordOf, TurnRecord } from './records.js';
 import type { Thread } from './thread.js';
 import { required, type Turn } from './turn.js';
@@ -35,6 +37,24 @@ function buildsOnEarlierSteps(turn: Turn, record: TurnRecord): boolean {
 function isCutShort(record: TurnRecord): boolean {
   if (record.type === 'agent-end') return record.failure === 'ERR_CANCELLED';
   return record.type === 'step-end' || (record.type === 'model-end' && record.finishReason === 'cancelled');
+}
+
+/**
+ * The state at a position, with the changes that the person has made since: they are no part of the answer that is
+ * taken back. Undefined if there are none.
+ */
+export function stateKeepingEdits(thread: Thread, position: number): unknown {
+  const changes = thread.records.slice(position).filter((record) => record.type === 'state');
+  const isEdit = ({ nth, callId }: RecordOf<'state'>) => nth === undefined && callId === undefined;
+  if (!changes.some(isEdit)) return undefined;
+  let kept = thread.stateAt(position);
+  const state = new FoldedValue(kept);
+  for (const record of changes) {
+    const before = isEdit(record) && state.read();
+    state.apply(record.change);
+    if (isEdit(record)) kept = withParts(kept, state.read(), changedParts(before, state.read()));
+  }
+  return kept;
 }
 
 /** Takes back a user message and all that followed it. Undefined if there is no such message. */
