@@ -1,6 +1,6 @@
 import { deferredApproval } from 'agui-local';
-import { expect, test } from 'vitest';
-import { kindsOf } from '../support/agents.js';
+import { expect, test, vi } from 'vitest';
+import { codeAgent, kindsOf, toolOf } from '../support/agents.js';
 import { approval, cancelled, testHost } from '../support/host.js';
 import { shop } from '../support/shop.js';
 
@@ -24,6 +24,16 @@ test('a deferred call is raised again under a new id until its record is decided
   expect([refunds, await approvals.list()]).toEqual([[], []]);
   expect((await host.resume(approval(still))).text).toBe('Refunded 100.');
   expect(refunds).toHaveLength(1);
+});
+
+test('listing reads a thread once, however many of its calls wait', async () => {
+  const approvals = deferredApproval();
+  const pay = toolOf('pay', () => 1, { needsApproval: true });
+  const agent = codeAgent('a', (run) => Promise.all([1, 2, 3].map(() => run.call(pay, {}))), { tools: [pay] });
+  const host = testHost({ agent, approvals });
+  await host.resume(...(await host.send('pay')).interrupts.map((each) => approval(each)));
+  const read = vi.spyOn(host.sessions, 'read');
+  expect([(await approvals.list()).length, read.mock.calls.length]).toEqual([3, 1]);
 });
 
 test('the first decision wins', async () => {

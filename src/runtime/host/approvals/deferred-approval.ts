@@ -42,15 +42,20 @@ export function deferredApproval(options: DeferredApprovalOptions = {}): Deferre
     throw new TypeError('Pass this deferredApproval as `approvals` to a handler that has `threads` and `sessions`.');
   }
 
-  /** A request is `superseded` while its call has other arguments, and `closed` once the call has ended. */
-  async function statusOf(key: ThreadKey, request: ApprovalRequest): Promise<'waiting' | 'superseded' | 'closed'> {
+  /** Undefined if the thread is unreadable, which must not hide the others' requests. */
+  async function logOf(key: ThreadKey): Promise<ThreadLog | undefined> {
     const log = new ThreadLog();
     try {
       log.load((await sessions().read(key))?.records ?? []);
+      return log;
     } catch {
-      // One unreadable thread must not hide the others' requests.
-      return 'waiting';
+      return undefined;
     }
+  }
+
+  /** A request is `superseded` while its call has other arguments, and `closed` once the call has ended. */
+  function statusOf(log: ThreadLog | undefined, request: ApprovalRequest): 'waiting' | 'superseded' | 'closed' {
+    if (!log) return 'waiting';
     const call = log.thread.openTurn?.calls.get(request.call.id);
     if (!call || call.result) return 'closed';
     return sameJson(call.args, request.call.args) ? 'waiting' : 'superseded';
@@ -86,10 +91,12 @@ export function deferredApproval(options: DeferredApprovalOptions = {}): Deferre
       const notes = await sessions().listNotes(namespace, 'approval-');
       const names = new Set(notes.map(({ name }) => name));
       const pending: PendingApproval[] = [];
+      let last: { key: ThreadKey; log: ThreadLog | undefined } | undefined;
       for (const { key, name, value } of notes) {
         const request = value as PendingApproval;
         if (!name.startsWith(REQUEST) || names.has(DECISION + request.id)) continue;
-        const status = await statusOf(key, request);
+        if (!last || !sameJson(last.key, key)) last = { key, log: await logOf(key) };
+        const status = statusOf(last.log, request);
         if (status === 'waiting') pending.push(request);
         // The person has withdrawn it. Noting that saves reading its thread again.
         if (status === 'closed') await sessions().addNote(key, DECISION + request.id, { approved: false });
@@ -101,7 +108,7 @@ export function deferredApproval(options: DeferredApprovalOptions = {}): Deferre
       const verdict = typeof decision === 'object' ? decision : { approved: decision };
       if (typeof verdict?.approved !== 'boolean') throw new TypeError('A decision is true, false or { approved }.');
       const request = (await sessions().listNotes(namespace, REQUEST + id)).find(({ name }) => name === REQUEST + id);
-      if (!request || (await statusOf(request.key, request.value as PendingApproval)) !== 'waiting') return false;
+      if (!request || statusOf(await logOf(request.key), request.value as PendingApproval) !== 'waiting') return false;
       return sessions().addNote(request.key, DECISION + id, verdict);
     },
   };
