@@ -5,7 +5,7 @@ import { pageSize, workerSize } from './bundle-size.js';
 test('the client, the start-up of the worker and every hook stay within their size', async () => {
   const kilobytes = await pageSize();
   expect(kilobytes).toBeGreaterThan(10);
-  expect(kilobytes).toBeLessThanOrEqual(34.6);
+  expect(kilobytes).toBeLessThanOrEqual(34.7);
 });
 
 test('a worker with zod and IndexedDB stays within its size', async () => {

@@ -202,3 +202,17 @@ test("a regenerate takes back the agent's changes of state, and keeps the user's
     expect(tab.watcher.getSnapshot().state).toEqual({ units, answers: 1 });
   }
 });
+
+test('2,000 edits in a row all apply, in order, to a state that another tab has changed since', async () => {
+  const agent = defineAgent({ name: 'a', state: { count: 0, note: '' }, run: (run) => run.text('ok') });
+  const tab = await twoTabs({ agent, adapter: agUi({ accept: { state: (state) => state } }) });
+  await settle(tab.thread.send('one'));
+  tab.thread.subscribe(() => {});
+  for (let n = 0; n < 2000; n++) tab.thread.setState((state) => ({ ...state, count: state.count + 1 }));
+  tab.thread.setState((state) => ({ ...state, count: state.count * 2 }));
+  tab.watcher.setState({ count: 1, note: 'theirs' });
+  await settle(tab.watcher.send('two'));
+  expect(tab.thread.getSnapshot().state).toEqual({ count: 4002, note: 'theirs' });
+  await settle(tab.thread.send('three'));
+  expect(tab.watcher.getSnapshot().state).toEqual({ count: 4002, note: 'theirs' });
+});

@@ -77,7 +77,7 @@ describe('a command', () => {
   });
 
   test('that is refused fails alone, and is dropped when the person moves on', () => {
-    const edit = act('s', { kind: 'state', update: () => ({ big: true }) });
+    const edit = act('s', { kind: 'state' });
     const refused = [edit, send('a'), sent('a', 's'), { type: 'refused', requestId: 'a', id: 's', error: TOO_LARGE }];
     expect(play(...refused)).toMatchObject({ error: TOO_LARGE, commands: { s: 'refused', a: 'ready' } });
     expect(play(...refused, send('b')).commands).toEqual({ a: 'ready', b: 'ready' });

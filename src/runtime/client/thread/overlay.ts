@@ -33,7 +33,7 @@ export function messagesOf({ confirmed }: ThreadState, commands: readonly Comman
 }
 
 export function sharedStateOf({ confirmed }: ThreadState, commands: readonly Command[]): unknown {
-  return unrefused(commands, 'state').reduce((state, { update }) => update(state), confirmed.transcript.state);
+  return unrefused(commands, 'state').reduce((state, { edit }) => edit.apply(state), confirmed.transcript.state);
 }
 
 export function queuedOf({ confirmed, pending }: ThreadState): UserMessage[] {

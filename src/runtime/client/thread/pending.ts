@@ -53,6 +53,11 @@ export function afterAction({ confirmed, pending }: ThreadState, id: string, act
       .map((command) => (command.error || command.status === 'deferred' ? toSendAgain(command) : command));
   }
   if (local) return earlier;
+  const last = pending.at(-1);
+  // Typing must not add a command for each key. One that has been in a request keeps what that request said.
+  if (action.kind === 'state' && last?.kind === 'state' && !last.requestId && last.status === 'deferred') {
+    return pending.with(-1, { ...last, edit: last.edit.followedBy(action.edit) });
+  }
   if (action.kind === 'answer') earlier = earlier.map((command) => sparing(command, action.entry.interruptId));
   const status =
     action.kind === 'state' ? 'deferred' : action.kind === 'answer' && action.refusal ? 'refused' : 'ready';

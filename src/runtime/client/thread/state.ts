@@ -6,6 +6,7 @@ import type { StreamEvent } from '../stream/stream-event.js';
 import { Transcript } from '../stream/transcript.js';
 import type { PendingCall, ThreadOptions } from '../types.js';
 import { NO_PROGRESS, type Progress } from './progress.js';
+import type { StateEdit } from './state-edit.js';
 
 /** All that the page knows of one thread. A snapshot is `pending` laid over `confirmed`. */
 export interface ThreadState {
@@ -53,7 +54,7 @@ export type Action =
   /** With `refusal`, the page will not send it, and shows that reason on the interrupt. */
   | { readonly kind: 'answer'; readonly entry: ResumeEntry; readonly refusal?: string | undefined }
   | { readonly kind: 'result'; readonly reply: ToolReply }
-  | { readonly kind: 'state'; update(state: unknown): unknown }
+  | { readonly kind: 'state'; readonly edit: StateEdit }
   | { readonly kind: 'withdraw'; readonly messageId: string }
   /** `retry` goes on from a failure or an interruption. */
   | { readonly kind: 'regenerate' | 'retry' | 'stop' };

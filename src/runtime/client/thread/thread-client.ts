@@ -112,7 +112,7 @@ export class ThreadClient implements AgUiThread {
 
   readonly setState = (next: unknown): void => {
     const { state } = this.store;
-    this.store.act({ kind: 'state', update: stateEdit(next, sharedStateOf(state, state.pending)) });
+    this.store.act({ kind: 'state', edit: stateEdit(next, sharedStateOf(state, state.pending)) });
   };
 
   readonly answer = (given: ResumeEntry): Promise<void> =>
