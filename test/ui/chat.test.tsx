@@ -174,6 +174,30 @@ test('messages queue during a run and can be withdrawn, and a token renders only
   expect(transcript().textContent).not.toContain('Two');
 });
 
+test('arguments that stream render no earlier turn', async () => {
+  const { readable, writable } = new TransformStream();
+  const events = writable.getWriter();
+  const initialMessages = [
+    { id: 'u', role: 'user', content: 'Earlier' },
+    { id: 'a', role: 'assistant', content: 'Answer' },
+  ];
+  // A finished turn reads this each time that it renders.
+  const readCopy = vi.fn(() => true);
+  const actions = Object.defineProperty({}, 'copy', { get: readCopy });
+  const tools = { write: ({ call }) => <p>Wrote {call.args.text}</p> };
+  showChat(plainServer(() => readable).client, { initialMessages, actions, tools });
+  await rested();
+  say('Write');
+  events.write({ type: 'TOOL_CALL_START', toolCallId: 'c', toolCallName: 'write' });
+  events.write({ type: 'TOOL_CALL_ARGS', toolCallId: 'c', delta: '{"text":"A' });
+  await log().findByText('Wrote A');
+  expect(readCopy).toHaveBeenCalled();
+  readCopy.mockClear();
+  events.write({ type: 'TOOL_CALL_ARGS', toolCallId: 'c', delta: 'B' });
+  await log().findByText('Wrote AB');
+  expect(readCopy).not.toHaveBeenCalled();
+});
+
 test('regenerating replaces one answer, and copying gives its Markdown', async () => {
   let count = 0;
   const model = mockModel(() => [...says(`**Answer** ${++count}`), finish()]);

@@ -1,7 +1,7 @@
 import { type RefObject, useEffect, useRef } from 'react';
-import { useAgUiRun } from '../index.js';
 import { OPEN_CARD } from './cards/card-slot.js';
 import { useChat } from './chat-context.js';
+import { useRunFields } from './use-run-fields.js';
 
 /**
  * A control that has done its job goes, and takes the focus with it. This gives the focus to the next card, or else to
@@ -10,13 +10,7 @@ import { useChat } from './chat-context.js';
 export function FocusKeeper({ root }: { readonly root: RefObject<HTMLElement | null> }): null {
   const { composer } = useChat();
   const pressed = useRef<Element>(undefined);
-  useAgUiRun(({ status, interrupts, answers, pendingCalls, queued }) => [
-    status,
-    interrupts,
-    answers,
-    pendingCalls,
-    queued,
-  ]);
+  useRunFields('status', 'interrupts', 'answers', 'pendingCalls', 'queued');
 
   useEffect(() => {
     const note = ({ type, target }: Event) => {

@@ -72,6 +72,11 @@ window.bench = {
     return performance.now() - began;
   },
 
+  async search() {
+    dispatchEvent(new KeyboardEvent('keydown', { key: 'f', ctrlKey: true }));
+    await until(() => isInView(LAST_WORD.history));
+  },
+
   async stream(length, msPerToken) {
     expected = answerOf(length);
     const served = serve(expected.content, msPerToken);

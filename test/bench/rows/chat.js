@@ -56,12 +56,13 @@ async function compare(lab, { runs, isWanted }, sample, goals) {
   return { table, goals: peers.length > 0 ? goals(lead) : [] };
 }
 
-const streamRow = (title, usualHistory) => ({
+const streamRow = (title, usualHistory, { showsAll } = {}) => ({
   title,
   measure(lab, { runs, scale, history = usualHistory, pace, isWanted }) {
     async function sample(tab) {
       await tab.call('prepare', history);
       await tab.call('open');
+      if (showsAll) await tab.call('search');
       const before = await settledCpuMs(tab);
       const rendersBefore = await tab.renders();
       await tab.measure('stream', ANSWER_LENGTH * scale, typeof pace === 'number' ? pace : MS_PER_TOKEN);
@@ -88,6 +89,7 @@ export const chatRows = {
   },
   'chat-stream': streamRow('A Markdown answer of 20 KB at 200 tokens a second, in an empty chat', 0),
   'chat-stream-long': streamRow('The same answer after 200 messages', 200),
+  'chat-stream-shown': streamRow('The same after a search, for which ours shows all 200', 200, { showsAll: true }),
   'chat-open': {
     title: 'Opening a chat of 1,000 messages, until its last is in view',
     measure(lab, { scale, history = 2 * Math.ceil(500 * scale), ...options }) {

@@ -1,8 +1,9 @@
 import { useEffect, useRef } from 'react';
 import type { ThreadError } from '../../../client.js';
-import { useAgUiRun, useInterrupt } from '../../index.js';
+import { useInterrupt } from '../../index.js';
 import { answerFormOf, isApproval, typedAnswer } from '../cards/interrupts.js';
 import { useChat } from '../chat-context.js';
+import { useRunFields } from '../use-run-fields.js';
 
 /** The client has refused a message's files without sending it, and has dropped the message. */
 export const isFileRefusal = (error: ThreadError | undefined): boolean =>
@@ -11,7 +12,7 @@ export const isFileRefusal = (error: ThreadError | undefined): boolean =>
 /** Sends the draft. If one question is open and the draft is an answer to it, the draft answers it instead. */
 export function useSend(): { readonly sendDraft: () => void; readonly isAnswering: boolean } {
   const { memory, goToEnd } = useChat();
-  const { send, error } = useAgUiRun(({ send, error }) => ({ send, error }));
+  const { send, error } = useRunFields('send', 'error');
   const [only, another] = useInterrupt().interrupts.filter(({ pending }) => !pending);
   const question = only && !another && !isApproval(only) && !only.toolCall ? only : undefined;
   const form = question && answerFormOf(question);

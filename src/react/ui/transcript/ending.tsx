@@ -1,9 +1,9 @@
 import { memo, type ReactElement } from 'react';
-import { useAgUiRun } from '../../index.js';
 import { isFileRefusal } from '../composer/use-send.js';
 import { Button, IconButton } from '../controls/buttons.js';
 import { Icon } from '../controls/icon.js';
 import { useLabels } from '../options.js';
+import { useRunFields } from '../use-run-fields.js';
 import { Note } from './note.js';
 import { Bubble } from './user-message.js';
 
@@ -15,15 +15,13 @@ interface EndingProps {
 /** What follows the last message: a progress indicator or an error, and the messages that wait for their turn. */
 export const Ending = /* @__PURE__ */ memo(function Ending({ isWriting }: EndingProps): ReactElement {
   const labels = useLabels();
-  const { status, stillWaiting, error, queued, retry, withdraw } = useAgUiRun(
-    ({ status, stillWaiting, error, queued, retry, withdraw }) => ({
-      status,
-      stillWaiting,
-      error,
-      queued,
-      retry,
-      withdraw,
-    }),
+  const { status, stillWaiting, error, queued, retry, withdraw } = useRunFields(
+    'status',
+    'stillWaiting',
+    'error',
+    'queued',
+    'retry',
+    'withdraw',
   );
   return (
     <>

@@ -1,11 +1,12 @@
 import { type ReactElement, useRef } from 'react';
-import { useAgUiRun } from '../../index.js';
+import type { Message } from '../../../client.js';
 import { HasOpenCards } from '../cards/card-slot.js';
 import { useChat } from '../chat-context.js';
 import { Button, IconButton } from '../controls/buttons.js';
 import { scrollable } from '../markdown/slots.js';
 import { useOptions } from '../options.js';
 import type { WelcomeProps } from '../renderers.js';
+import { useRunFields } from '../use-run-fields.js';
 import { Ending } from './ending.js';
 import { KeepPlace } from './keep-place.js';
 import { Turn } from './turn.js';
@@ -23,8 +24,8 @@ export interface TranscriptProps {
 export function Transcript({ suggestions = [] }: TranscriptProps): ReactElement {
   const { labels, components } = useOptions();
   const { goToEnd } = useChat();
-  const { messages, status } = useAgUiRun(({ messages, status }) => ({ messages, status }));
-  const extras = useExtras(messages);
+  const { messages, status } = useRunFields('messages', 'status');
+  const [extras, calls] = useExtras(messages);
   const { turns, showEarlier } = useRecentTurns(messages, status !== 'loading');
   const scroller = useRef<HTMLDivElement>(null);
   const isAtEnd = useFollowing(scroller, showEarlier);
@@ -33,6 +34,11 @@ export function Transcript({ suggestions = [] }: TranscriptProps): ReactElement 
   const isNew = status === 'idle' && turns.at(-1)?.[0]?.role !== 'user';
   const last = messages.at(-1);
   const lastPhase = status === 'running' || status === 'idle' ? status : 'unfinished';
+  function turnElement(turn: readonly Message[], at: number): ReactElement {
+    const isLast = at === turns.length - 1;
+    const own = turn.flatMap(({ id }) => calls.get(id) ?? []).concat((isLast && calls.get('')) || []);
+    return <Turn key={turn[0]?.id ?? ''} messages={turn} calls={own} phase={isLast ? lastPhase : 'past'} />;
+  }
   function showEnd() {
     goToEnd.current?.();
     scroller.current?.focus({ preventScroll: true });
@@ -50,9 +56,7 @@ export function Transcript({ suggestions = [] }: TranscriptProps): ReactElement 
           <ExtrasContext.Provider value={extras}>
             <HasOpenCards.Provider value={extras.hasOpenCards}>
               <KeepPlace scroller={scroller} first={turns[0]?.[0]?.id}>
-                {turns.map((turn, at) => (
-                  <Turn key={turn[0]?.id ?? ''} messages={turn} phase={at === turns.length - 1 ? lastPhase : 'past'} />
-                ))}
+                {turns.map(turnElement)}
               </KeepPlace>
             </HasOpenCards.Provider>
           </ExtrasContext.Provider>

@@ -5,12 +5,13 @@ import { type Exchange, exchangeOf } from '../cards/exchanges.js';
 import { isApproval } from '../cards/interrupts.js';
 import { useChat } from '../chat-context.js';
 import { useKept } from '../memory.js';
+import { useRunFields } from '../use-run-fields.js';
 
 /** The questions and approvals that the chat has shown in this thread, with their answers. It saves each change. */
 export function useExchanges(interrupts: readonly InterruptHandle[]): readonly Exchange[] {
   const { memory } = useChat();
   const kept = useKept(memory, 'exchanges');
-  const answers = useAgUiRun((run) => run.answers);
+  const { answers } = useRunFields('answers');
   const places = useAgUiRun(({ messages, toolCalls }) =>
     interrupts.map((interrupt) => {
       if (isApproval(interrupt) && interrupt.toolCall)

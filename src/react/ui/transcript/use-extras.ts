@@ -1,9 +1,11 @@
 // All that the transcript shows beside its messages, sorted by message. None of it changes when text arrives.
+
 import { createContext, useMemo } from 'react';
 import type { Message, Notice, PendingCall, ToolCallView } from '../../../client.js';
-import { type InterruptHandle, useAgUiRun, useInterrupt } from '../../index.js';
+import { type InterruptHandle, useInterrupt } from '../../index.js';
 import type { Exchange } from '../cards/exchanges.js';
 import { isApproval } from '../cards/interrupts.js';
+import { useRunFields } from '../use-run-fields.js';
 import { useExchanges } from './use-exchanges.js';
 import { type Subagents, useSubagents } from './use-subagents.js';
 
@@ -17,8 +19,6 @@ export interface CallExtras {
 }
 
 export interface Extras {
-  /** Under undefined are the calls that wait for the person, and that no message holds. */
-  readonly calls: ByMessage<CallExtras>;
   readonly questions: ByMessage<{ readonly exchange: Exchange; readonly interrupt: InterruptHandle | undefined }>;
   readonly notices: ByMessage<Notice>;
   /** The notices that name no message of the thread, by the user message of their turn. */
@@ -29,31 +29,47 @@ export interface Extras {
 
 export const ExtrasContext = /* @__PURE__ */ createContext(undefined as unknown as Extras);
 
-function grouped<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): ByMessage<Item> {
+export function grouped<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): ByMessage<Item> {
   const groups = new Map<string | undefined, Item[]>();
   for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
   return groups;
 }
 
-export function useExtras(messages: readonly Message[]): Extras {
+/** The calls are apart from the rest, since they change as arguments stream. Under '' are those that no message holds. */
+export function useExtras(messages: readonly Message[]): [Extras, ByMessage<CallExtras>] {
   const { interrupts } = useInterrupt();
   const exchanges = useExchanges(interrupts);
-  const run = useAgUiRun(({ toolCalls, pendingCalls, notices, noticeTurns }) => ({
-    toolCalls,
-    pendingCalls,
-    notices,
-    noticeTurns,
-  }));
+  const { toolCalls, pendingCalls, notices, noticeTurns } = useRunFields(
+    'toolCalls',
+    'pendingCalls',
+    'notices',
+    'noticeTurns',
+  );
   const subagents = useSubagents();
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: which messages exist does not change as their text grows
   const unplaced = useMemo(() => {
-    const ids = new Set<string | undefined>(run.notices.length > 0 ? messages.map(({ id }) => id) : []);
-    return run.notices.filter(({ messageId }) => !ids.has(messageId));
-  }, [run.notices, messages.length]);
+    const ids = new Set<string | undefined>(notices.length > 0 ? messages.map(({ id }) => id) : []);
+    return notices.filter(({ messageId }) => !ids.has(messageId));
+  }, [notices, messages.length]);
 
-  return useMemo(() => {
-    const { toolCalls, pendingCalls, notices, noticeTurns } = run;
+  const extras = useMemo(() => {
+    const asked = exchanges.filter(({ callId }) => !callId);
+    const questions = asked.map((exchange) => {
+      const isLatest = exchange === asked.findLast(({ id }) => id === exchange.id);
+      return { exchange, interrupt: interrupts.find(({ id }) => isLatest && id === exchange.id) };
+    });
+    const turns = new Map(notices.map((notice, at) => [notice, noticeTurns[at]]));
+    return {
+      questions: grouped(questions, ({ exchange }) => exchange.messageId),
+      notices: grouped(notices, ({ messageId }) => messageId),
+      turnNotices: grouped(unplaced, (notice) => turns.get(notice)),
+      subagents,
+      hasOpenCards: interrupts.some(({ pending }) => !pending) || pendingCalls.length > 0,
+    };
+  }, [pendingCalls, notices, noticeTurns, interrupts, exchanges, subagents, unplaced]);
+
+  const calls = useMemo(() => {
     const calls: CallExtras[] = toolCalls.map((call) => ({ call }));
     function extrasOf({ id, name, args }: PendingCall): CallExtras {
       const known = calls.findLast(({ call, interrupt }) => call.id === id && !interrupt);
@@ -69,20 +85,8 @@ export function useExtras(messages: readonly Message[]): Extras {
       const isOwn = ({ messageId }: Exchange) => !messageId || messageId === each.call.messageId;
       each.exchange = approvals.get(each.call.id)?.findLast(isOwn);
     }
+    return grouped(calls, ({ call }) => call.messageId);
+  }, [toolCalls, pendingCalls, interrupts, exchanges]);
 
-    const asked = approvals.get(undefined) ?? [];
-    const questions = asked.map((exchange) => {
-      const isLatest = exchange === asked.findLast(({ id }) => id === exchange.id);
-      return { exchange, interrupt: interrupts.find(({ id }) => isLatest && id === exchange.id) };
-    });
-    const turns = new Map(notices.map((notice, at) => [notice, noticeTurns[at]]));
-    return {
-      calls: grouped(calls, ({ call }) => call.messageId || undefined),
-      questions: grouped(questions, ({ exchange }) => exchange.messageId),
-      notices: grouped(notices, ({ messageId }) => messageId),
-      turnNotices: grouped(unplaced, (notice) => turns.get(notice)),
-      subagents,
-      hasOpenCards: interrupts.some(({ pending }) => !pending) || pendingCalls.length > 0,
-    };
-  }, [run, interrupts, exchanges, subagents, unplaced]);
+  return [extras, calls];
 }

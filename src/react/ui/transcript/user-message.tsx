@@ -8,6 +8,7 @@ import { GrowingTextArea } from '../controls/growing-text-area.js';
 import { useLabels, useOptions } from '../options.js';
 import type { MessageProps } from '../renderers.js';
 import { attachmentsOf, textOf } from '../text.js';
+import { useRunFields } from '../use-run-fields.js';
 import { Attachments } from './attachment.js';
 import { Note } from './note.js';
 
@@ -82,7 +83,7 @@ function Editor({ message, onClose }: EditorProps): ReactElement {
   const labels = useLabels();
   const { goToEnd } = useChat();
   const [text, setText] = useState(textOf(message));
-  const edit = useAgUiRun((run) => run.edit);
+  const { edit } = useRunFields('edit');
   const tools = useAgUiRun((run) => toolsRunSince(message, run));
   return (
     <form
