@@ -69,6 +69,25 @@ test.each([
   expect((await host.send('second', { state: { cards } })).finished.result).toEqual(expected);
 });
 
+test.each([
+  ['two have changed places', [card('b', REDACTED, 'first'), card('a', REDACTED, 'second')], ['b2', 'a1']],
+  ['the one before it is removed', [card('b', REDACTED, 'first')], ['b2']],
+  [
+    'one is put before them',
+    [card('c', '3', 'first'), card('a', REDACTED, 'second'), card('b', REDACTED, 'third')],
+    ['c3', 'a1', 'b2'],
+  ],
+])(
+  'a list item with an id keeps its hidden value when %s and the list is numbered anew',
+  async (_, cards, expected) => {
+    const state = { cards: [card('a', '1', 'first'), card('b', '2', 'second')] };
+    const agent = codeAgent('main', (run) => run.state.cards.map(({ id, pin }) => id + pin), { state, redact });
+    const host = testHost({ agent, adapter });
+    await host.send('first');
+    expect((await host.send('second', { state: { cards } })).finished.result).toEqual(expected);
+  },
+);
+
 test('a policy added later covers what is stored, and its placeholders overwrite nothing', async () => {
   const agentWith = (policy) =>
     codeAgent('main', (run) => run.state.pin, { state: { pin: '1', n: 0 }, redact: policy });

@@ -10,20 +10,25 @@ export function originsOf(sent: readonly unknown[], shown: readonly unknown[]): 
   const origins = sent.map((item) => byLook.get(canonicalJson(item))?.shift() ?? -1);
   const taken = new Set(origins);
 
-  // An edited item is known by the fields that it shares with one shown item alone, such as an id.
-  const byField = indexBy(shown, fieldsOf);
-  for (const [i, item] of sent.entries()) {
-    if (origins[i] !== -1) continue;
-    const owners = fieldsOf(item).flatMap((field) =>
-      byField.get(field)?.length === 1 ? (byField.get(field) ?? []) : [],
-    );
-    const [origin, rival] = new Set(owners.filter((owner) => !taken.has(owner)));
-    if (origin === undefined || rival !== undefined) continue;
-    origins[i] = origin;
-    taken.add(origin);
+  // An edited item is known by the fields that it shares with one shown item alone. Its id comes first, since another
+  // field, such as a position, may have passed to it from another item.
+  for (const keysOf of [idOf, fieldsOf]) {
+    const byKey = indexBy(shown, keysOf);
+    for (const [i, item] of sent.entries()) {
+      if (origins[i] !== -1) continue;
+      const owners = keysOf(item).flatMap((key) => (byKey.get(key)?.length === 1 ? (byKey.get(key) ?? []) : []));
+      const [origin, rival] = new Set(owners.filter((owner) => !taken.has(owner)));
+      if (origin === undefined || rival !== undefined) continue;
+      origins[i] = origin;
+      taken.add(origin);
+    }
   }
   // Failing that, by its place, if no item came or went.
   return origins.map((origin, i) => (origin === -1 && sent.length === shown.length && !taken.has(i) ? i : origin));
+}
+
+function idOf(item: unknown): string[] {
+  return isObject(item) && item.id !== undefined ? [canonicalJson(item.id)] : [];
 }
 
 function fieldsOf(item: unknown): string[] {
