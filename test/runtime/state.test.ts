@@ -1,9 +1,9 @@
 import { HttpAgent } from '@ag-ui/client';
-import { sequence } from 'agui-local';
+import { agUi, sequence } from 'agui-local';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { codeAgent, hostRunning, toolOf } from '../support/agents.js';
-import { AGENT_URL, testHost, user } from '../support/host.js';
+import { AGENT_URL, approval, testHost, user } from '../support/host.js';
 
 test('state starts as a snapshot, changes by small deltas and is stored with the thread', async () => {
   const add = toolOf('add', ({ item }, { setState }) =>
@@ -86,4 +86,26 @@ test('whatever the states, the official client and a restarted host end up with 
     expect([client.state, state]).toEqual(Array(2).fill({ value: values.at(-1) }));
   });
   await fc.assert(property, { seed: 3, numRuns: 80 });
+});
+
+test.each(['before', 'with'])("a regenerated answer reads the user's change of state that came %s it", async (when) => {
+  const look = toolOf('look', () => 'seen');
+  const pay = toolOf('pay', ({ units }) => units, { needsApproval: true });
+  async function run(run) {
+    await run.call(look, {});
+    const { units } = run.state;
+    run.setState({ ...run.state, answers: run.state.answers + 1 });
+    // The approval makes it replay, which must read the same.
+    if (units === 'imperial') await run.call(pay, { units });
+    return run.state;
+  }
+  const agent = codeAgent('main', run, { state: { units: 'metric', answers: 0 } });
+  const host = testHost({ agent, adapter: agUi({ accept: { state: (state) => state } }) });
+  await host.send('go');
+  const edit = [{ state: { units: 'imperial', answers: 1 } }, { changedParts: { units: true } }];
+  if (when === 'before') await host.command(...edit);
+  const [input, own] = when === 'with' ? edit : [];
+  const { interrupts } = await host.command(input, { ...own, regenerate: true });
+  expect(interrupts).toHaveLength(1);
+  expect((await host.resume(approval(interrupts[0]))).finished.result).toEqual({ units: 'imperial', answers: 1 });
 });

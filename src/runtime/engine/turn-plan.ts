@@ -87,7 +87,10 @@ export function applyTurnPlan(
   const { writer } = runContext;
   const { action, rewind } = turnPlan;
   if (agent) writer.adoptPolicy(agent.redact);
-  const editedState = rewind && action === 'replay' ? stateKeepingEdits(writer.log.thread, rewind.to) : undefined;
+  const regeneratesOn =
+    rewind && action === 'replay'
+      ? stateAfter(turnPlan.request, stateKeepingEdits(writer.log.thread, rewind.to))
+      : undefined;
   if (rewind) writer.append(rewind);
   const { thread } = writer.log;
   const turn = thread.openTurn;
@@ -99,7 +102,7 @@ export function applyTurnPlan(
   // A run with nothing to do reports success only if the thread has its answer.
   const idleEnding = thread.lastRun?.end?.settlement.kind === 'finished' ? 'finished' : 'cancelled';
   appendRun(runContext, runId, turnPlan);
-  if (editedState !== undefined) changeState(runContext, editedState);
+  if (regeneratesOn !== undefined) changeState(runContext, regeneratesOn, true);
   recordInput(runContext, turnPlan);
   if (turn && !turn.ended) (action === 'start' ? closeScope : prepareReplay)(runContext, turn);
   queueMessages(runContext, turnPlan);
@@ -147,9 +150,9 @@ export function recordInput(runContext: RunContext, { request, answers, replies 
   if (request.state !== undefined) changeState(runContext, stateAfter(request, thread.state));
 }
 
-function changeState({ writer }: RunContext, next: unknown): void {
+function changeState({ writer }: RunContext, next: unknown, regenerates?: true): void {
   const change = changeBetween(writer.log.thread.state, next);
-  if (change) writer.append({ type: 'state', change });
+  if (change) writer.append({ type: 'state', change, regenerates });
 }
 
 function appendRun({ writer, now }: RunContext, id: string, { request }: TurnPlan): void {

@@ -97,6 +97,8 @@ interface StateSource {
   readonly callId?: string;
   /** The change fills in the agent's initial state, and a `turn` record follows. */
   readonly initial?: boolean;
+  /** The person's changes, directly after the `run` record of a regeneration. The new answer starts from them. */
+  readonly regenerates?: boolean | undefined;
   /** The tool ran again and wiped out these of its earlier changes, given by their order. The new change follows. */
   readonly withdraws?: readonly number[];
 }

@@ -41,12 +41,11 @@ function isCutShort(record: TurnRecord): boolean {
 
 /**
  * The state at a position, with the changes that the person has made since: they are no part of the answer that is
- * taken back. Undefined if there are none.
+ * taken back.
  */
 export function stateKeepingEdits(thread: Thread, position: number): unknown {
   const changes = thread.records.slice(position).filter((record) => record.type === 'state');
   const isEdit = ({ nth, callId }: RecordOf<'state'>) => nth === undefined && callId === undefined;
-  if (!changes.some(isEdit)) return undefined;
   let kept = thread.stateAt(position);
   const state = new FoldedValue(kept);
   for (const record of changes) {
