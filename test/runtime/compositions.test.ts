@@ -162,3 +162,16 @@ test('overlapping steps of one name are told apart', async () => {
   const run = await send(codeAgent('main', (run) => Promise.all([1, 2].map(() => run.step('fetch', async () => {})))));
   expect(run.ofType('STEP_STARTED').map(({ stepName }) => stepName)).toEqual(['fetch', 'fetch (2)']);
 });
+
+test("an agent tool's default prompt holds a BigInt or a Set among the arguments", async () => {
+  const input = z.object({ id: z.bigint(), tags: z.array(z.string()).transform((tags) => new Set(tags)) });
+  const echo = defineAgentTool({
+    name: 'echo',
+    description: 'Echo.',
+    input,
+    agent: codeAgent('echo', (run) => run.input),
+  });
+  const model = modelOfSteps(calls('echo', { id: '5', tags: ['a'] }), says('ok'));
+  const { results } = await hostWithModel(model, { tools: [echo] }).send('go');
+  expect(results).toEqual(['{"id":5,"tags":["a"]}']);
+});

@@ -13,7 +13,7 @@ import type {
   ToolResult,
 } from '../engine/definitions.js';
 import { parametersOf } from '../shared/describe-schema.js';
-import { isObject, type JsonObject } from '../shared/json.js';
+import { isObject, type JsonObject, toJson } from '../shared/json.js';
 import { isSchema, type OutputOf, type Schema } from '../shared/schemas.js';
 import { assertAboveZero, assertFunctions, assertKnownOptions } from './option-checks.js';
 
@@ -143,7 +143,7 @@ export function defineFrontendTool<const Name extends string, Input extends Sche
 export function defineAgentTool<const Name extends string, Input extends Schema, Result>(
   options: AgentToolOptions<Name, Input, Result>,
 ): AgentTool<Name, Input, Result> {
-  const { agent, prompt = (args) => JSON.stringify(args) } = options;
+  const { agent, prompt = (args) => JSON.stringify(toJson(args)) } = options;
   return { ...commonFields(options, ['agent', 'prompt']), runsIn: 'agent', agent, prompt };
 }
 
