@@ -43,6 +43,11 @@ test.each([
   });
 });
 
+test.each(['users/a.b', '..%2fkey.txt'])('a navigation to /%s, which is no file, gets the app', async (path) => {
+  const response = await (await servedPage())(path, { headers: { accept: 'text/html,*/*' } });
+  expect([response.status, await response.text()]).toEqual([200, 'home']);
+});
+
 test.each([
   '../key.txt',
   '..%2fkey.txt',

@@ -38,13 +38,15 @@ export function pageHandler(folder: string, contentSecurityPolicy: string): (req
     return { bytes: await readFile(file), type: contentTypeOf(named) };
   }
 
-  return async ({ method, url }) => {
+  return async ({ method, url, headers: asked }) => {
     if (method !== 'GET' && method !== 'HEAD') {
       const advice = "The page's files take GET. The agent answers at the handler's `path`.";
       return new Response(advice, { status: 405, headers: { ...headers, allow: 'GET, HEAD' } });
     }
     // One answer for all that cannot be served, so that the renderer learns nothing about the disk.
-    const file = await read(new URL(url).pathname).catch(() => undefined);
+    // A route may have a dot too, as /users/a.b has.
+    const isForPage = asked.get('accept')?.startsWith('text/html');
+    const file = (await read(new URL(url).pathname).catch(() => undefined)) ?? (isForPage && (await read('/')));
     if (!file) return new Response('Not found.', { status: 404, headers });
     return new Response(method === 'GET' ? file.bytes : null, { headers: { ...headers, 'content-type': file.type } });
   };
