@@ -88,6 +88,24 @@ test.each([
   },
 );
 
+test("a question's schema loses the defaults that hold a hidden value, and its answer still gets them", async () => {
+  const schema = z.object({
+    pin: z.string().default('4711'),
+    card: z.object({ pin: z.string() }).default({ pin: '4712' }),
+    name: z.string().default('Main'),
+  });
+  const agent = codeAgent('main', async (run) => Object.values((await run.ask({ message: 'Card?', schema })).value), {
+    redact,
+  });
+  const host = testHost({ agent });
+  const paused = await host.send('go');
+  const [{ id, responseSchema }] = paused.interrupts;
+  expect(JSON.stringify(paused.events)).not.toMatch(/"471\d"/);
+  expect(responseSchema.properties.name.default).toBe('Main');
+  const { finished } = await host.resume({ interruptId: id, status: 'resolved', payload: {} });
+  expect(finished.result).toEqual(['4711', { pin: REDACTED }, 'Main']);
+});
+
 test('a policy added later covers what is stored, and its placeholders overwrite nothing', async () => {
   const agentWith = (policy) =>
     codeAgent('main', (run) => run.state.pin, { state: { pin: '1', n: 0 }, redact: policy });

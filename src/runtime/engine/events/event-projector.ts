@@ -122,6 +122,8 @@ export class EventProjector {
         compact({
           ...item,
           message: asOptionalText(item.message),
+          schema: this.redaction.schema(item.schema),
+          editSchema: this.redaction.schema(item.editSchema),
           expiresAt: expiryOf(item),
           call: item.call && redactCall(item.call),
           editedArgs: this.redaction.value(item.editedArgs),

@@ -1,4 +1,4 @@
-import { isObject, keysOf } from '../../shared/json.js';
+import { isObject, keysOf, sameJson } from '../../shared/json.js';
 import type { Change, PatchOperation } from '../log/patch.js';
 import type { RedactionRules } from '../log/records.js';
 import { originsOf } from './item-origins.js';
@@ -60,6 +60,22 @@ export class Redaction {
     if (Array.isArray(value)) return value.map((item) => this.value(item)) as T;
     if (!isObject(value)) return value;
     const entries = Object.entries(value).map(([key, item]) => [key, this.hides(key) ? REDACTED : this.value(item)]);
+    return Object.fromEntries(entries);
+  }
+
+  /** A JSON Schema without the defaults that hold a hidden value. A field that the page leaves out still gets its default. */
+  schema<T>(node: T, isHidden = false): T {
+    if (Array.isArray(node)) return node.map((item) => this.schema(item, isHidden)) as T;
+    if (!this.isActive || !isObject(node)) return node;
+    const entries = Object.entries(node).flatMap(([key, item]) => {
+      if (key === 'default') return isHidden || !sameJson(this.value(item), item) ? [] : [[key, item]];
+      if (key !== 'properties' || !isObject(item)) return [[key, this.schema(item, isHidden)]];
+      const fields = Object.entries(item).map(([name, field]) => [
+        name,
+        this.schema(field, isHidden || this.hides(name)),
+      ]);
+      return [[key, Object.fromEntries(fields)]];
+    });
     return Object.fromEntries(entries);
   }
 
