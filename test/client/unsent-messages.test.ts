@@ -60,6 +60,24 @@ test('a message that is stopped while the thread loads stays, and is sent before
   expect(runs()).toMatchObject([{ messages: [{ content: 'one' }] }, { messages: [{ content: 'two' }] }]);
 });
 
+test('regenerate sends a message that was stopped before it arrived, and leaves the answer before it', async () => {
+  const { client, inputs } = plainServer((_, n) => (n === 2 ? new Promise(() => {}) : [...text(`A${n}`), finished()]));
+  const thread = client.thread('t-1');
+  await thread.send('one');
+  void thread.send('two');
+  await vi.waitFor(() => expect(inputs).toHaveLength(2));
+  await thread.stop();
+  await thread.regenerate();
+  expect(said(thread.getSnapshot())).toEqual(['one', 'A1', 'two', 'A3']);
+});
+
+test('regenerate sends a first message that was stopped while the thread loaded', async () => {
+  const thread = smallHost().client.thread('t-1');
+  await Promise.all([thread.send('one'), thread.stop()]);
+  await thread.regenerate();
+  expect(said(thread.getSnapshot())).toEqual(['one', 'You said: one']);
+});
+
 test('a queued message does not bring a deleted thread back', async () => {
   const { client } = hostedClient({ agent: shop({ delayMs: 60_000 }).agent });
   const thread = client.thread('t-1');

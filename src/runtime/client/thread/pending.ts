@@ -26,6 +26,10 @@ export function withStatus(
   return pending.map((command) => (matches(command) ? { ...command, ...fields } : command));
 }
 
+/** It has failed, or was stopped before it arrived, and goes no further until the person acts. */
+export const isStalled = ({ error, status, kind }: Command): boolean =>
+  error !== undefined || (status === 'deferred' && kind !== 'state');
+
 const toSendAgain = (command: Command): Command => ({
   ...command,
   status: command.kind === 'state' ? 'deferred' : 'ready',
@@ -50,7 +54,7 @@ export function afterAction({ confirmed, pending }: ThreadState, id: string, act
   if (MOVES_ON.includes(action.kind)) {
     earlier = earlier
       .filter(({ error, status, kind }) => status !== 'refused' && (!error || IS_WORTH_KEEPING.includes(kind)))
-      .map((command) => (command.error || command.status === 'deferred' ? toSendAgain(command) : command));
+      .map((command) => (isStalled(command) ? toSendAgain(command) : command));
   }
   if (local) return earlier;
   const last = pending.at(-1);
@@ -77,7 +81,7 @@ function sparing(command: Command, interruptId: string): Command {
 /** A refused command counts as made anew, by a person who has seen why it was refused. */
 export function resent(pending: Pending, cursor: Cursor | undefined): Pending {
   return pending.flatMap((command) => {
-    if (command.status !== 'refused') return command.error ? toSendAgain(command) : command;
+    if (command.status !== 'refused') return isStalled(command) ? toSendAgain(command) : command;
     return command.kind === 'message' ? { ...toSendAgain(command), madeAt: cursor } : [];
   });
 }

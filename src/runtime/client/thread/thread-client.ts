@@ -18,6 +18,7 @@ import type {
   ThreadSnapshot,
 } from '../types.js';
 import { isStopping, messagesOf, sharedStateOf, unansweredCalls, unansweredInterrupts } from './overlay.js';
+import { isStalled } from './pending.js';
 import type { Action, Confirmed } from './state.js';
 import { stateEdit } from './state-edit.js';
 import { step } from './step.js';
@@ -152,13 +153,13 @@ export class ThreadClient implements AgUiThread {
     return () => this.store.customListeners.delete(listener);
   }
 
-  /** For `retry` and `regenerate`. If a command has failed, either sends that again in place of what `decide` gives. */
+  /** For `retry` and `regenerate`. If a command has stalled, either sends that again in place of what `decide` gives. */
   #again(decide: (confirmed: Confirmed) => Action | undefined): Promise<void> {
     return this.#perform(() => {
       const { status, state, dispatch } = this.store;
       // A second click on a button, while the first is being served, asks for nothing more.
       if (status === 'running' || status === 'loading') return undefined;
-      return state.pending.some(({ error }) => error) ? void dispatch({ type: 'resend' }) : decide(state.confirmed);
+      return state.pending.some(isStalled) ? void dispatch({ type: 'resend' }) : decide(state.confirmed);
     });
   }
 
