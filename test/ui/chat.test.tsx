@@ -302,6 +302,16 @@ test.each(['at rest', 'during a run'])(
   },
 );
 
+test('a message whose file is too large goes back to the composer, though the message before has failed', async () => {
+  showChat(plainServer(() => new Response('', { status: 503 }), { maxFileBytes: 3 }).client);
+  say('Hello');
+  await button('Retry');
+  attach(new File(['too large'], 'big.txt'));
+  say('Read this');
+  await waitFor(() => expect(composer().value).toBe('Read this'), { timeout: 2000 });
+  expect(screen.getByRole('alert').textContent).toContain('big.txt');
+});
+
 test('every string can be replaced, tooltips included', async () => {
   const labels = Object.fromEntries(
     Object.entries(defaultLabels).map(([name, label]) => [name, typeof label === 'string' ? '§' : () => '§']),

@@ -84,7 +84,8 @@ function isServing({ pending, link }: ThreadState): boolean {
 const INTERRUPTED = /* @__PURE__ */ interrupted();
 
 export function shownError(state: ThreadState): AgUiError | undefined {
-  const { confirmed, pending, error, link } = state;
+  const { confirmed, pending, error, fault, link } = state;
+  if (fault) return fault;
   const ofCommand = pending.find((command) => command.error)?.error;
   if (ofCommand || isServing(state)) return ofCommand;
   const isLeftUndone = confirmed.activity === 'interrupted' && link.phase !== 'closed';

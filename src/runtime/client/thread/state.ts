@@ -13,8 +13,10 @@ export interface ThreadState {
   readonly confirmed: Confirmed;
   readonly pending: readonly Command[];
   readonly link: Link;
-  /** A fault of the connection or of the page. A run's failure is in `confirmed`, and a command's with the command. */
+  /** A fault of the connection. A run's failure is in `confirmed`, and a command's with the command. */
   readonly error?: AgUiError | undefined;
+  /** Why the page has dropped the person's latest action. Nothing else tells them, so it hides any earlier error. */
+  readonly fault?: AgUiError | undefined;
 }
 
 /** What the server has said. */

@@ -32,7 +32,7 @@ export function step(state: ThreadState, input: Input): ThreadState {
     case 'initial':
       return withConfirmed(state, withInitial(confirmed, input.options));
     case 'fault':
-      return { ...state, error: input.error };
+      return { ...state, error: undefined, fault: input.error };
     case 'crashed': {
       const failed = withStatus(pending, isUnsent, { status: 'failed', error: input.error });
       return step({ ...state, pending: failed }, { type: 'broke', error: input.error });
@@ -66,7 +66,7 @@ export function step(state: ThreadState, input: Input): ThreadState {
       // The commands behind it fail with it, so that none overtakes it.
       const stalled = pending.some(isLost) ? withStatus(pending, isUnsent, { status: 'failed', error }) : pending;
       const status = mayHaveArrived ? 'unknown' : 'failed';
-      return { ...state, pending: withStatus(stalled, isLost, { status, error }) };
+      return { ...state, fault: undefined, pending: withStatus(stalled, isLost, { status, error }) };
     }
     case 'refused':
       return {
@@ -95,7 +95,7 @@ export function step(state: ThreadState, input: Input): ThreadState {
     case 'lost-place':
       return { ...state, confirmed: { ...confirmed, cursor: undefined }, link: { phase: 'behind' } };
     case 'broke':
-      return { ...state, confirmed: afterBreak(confirmed), link: { phase: 'broken' }, error: input.error };
+      return { pending, confirmed: afterBreak(confirmed), link: { phase: 'broken' }, error: input.error };
 
     case 'deleting':
       return { ...state, link: { phase: 'deleting', obsolete: pending.map(({ id }) => id) } };
