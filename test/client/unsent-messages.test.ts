@@ -37,6 +37,18 @@ test('a refused edit takes nothing back, and does not block the thread', async (
   expect(said(thread.getSnapshot())).toEqual(['uno', 'You said: uno', 'two', 'You said: two']);
 });
 
+test.each([
+  ['is turned away', () => new Response('', { status: 429 })],
+  ['is lost', () => Promise.reject(new TypeError('Failed to fetch'))],
+])('an edit also replaces a later message whose request %s', async (_, fail) => {
+  const { client } = plainServer((_, n) => (n === 2 ? fail() : [...text(`A${n}`), finished()]));
+  const thread = client.thread('t-1');
+  await thread.send('one');
+  await thread.send('two');
+  await thread.edit(thread.getSnapshot().messages[0].id, 'uno');
+  expect(said(thread.getSnapshot())).toEqual(['uno', 'A3']);
+});
+
 test('a refused message leaves the history when a card is answered instead', async () => {
   const { client, inputs } = plainServer((_, n) => {
     if (n === 2) return new Response('', { status: 413 });

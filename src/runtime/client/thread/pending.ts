@@ -51,6 +51,13 @@ export function afterAction({ confirmed, pending }: ThreadState, id: string, act
     const mended = { ...local, id, madeAt, message: action.message };
     earlier = pending.with(pending.indexOf(local), toSendAgain(mended));
   }
+  if (action.kind === 'edit') {
+    // Later messages that have not been delivered go too. One that a host may have is left for the host to replace.
+    const at = pending.findIndex((command) => 'message' in command && command.message.id === target);
+    const isUndelivered = (command: Command) =>
+      command.status === 'deferred' || (command.error && (isInPage(command) || !confirmed.cursor));
+    earlier = earlier.filter((command, index) => index <= at || command.kind !== 'message' || !isUndelivered(command));
+  }
   if (MOVES_ON.includes(action.kind)) {
     earlier = earlier
       .filter(({ error, status, kind }) => status !== 'refused' && (!error || IS_WORTH_KEEPING.includes(kind)))
