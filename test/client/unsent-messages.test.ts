@@ -22,6 +22,15 @@ test('an edit mends a refused message', async () => {
   expect(said(thread.getSnapshot())).toEqual(['one', 'You said: one', 'two', 'You said: two']);
 });
 
+test('the state goes with a message that an edit has mended', async () => {
+  const { client, runs } = smallHost();
+  const thread = client.thread('t-1');
+  thread.setState({ units: 'metric' });
+  await thread.send(TOO_MUCH);
+  await thread.edit(thread.getSnapshot().messages[0].id, 'one');
+  expect(runs().at(-1)).toMatchObject({ messages: [{ content: 'one' }], state: { units: 'metric' } });
+});
+
 test('a refused edit takes nothing back, and does not block the thread', async () => {
   const { client, open } = smallHost();
   const [thread, other] = [client.thread('t-1'), open().thread('t-1')];

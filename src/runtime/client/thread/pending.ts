@@ -48,7 +48,7 @@ export function afterAction({ confirmed, pending }: ThreadState, id: string, act
   let earlier = pending;
   if (local && 'message' in local && action.kind === 'edit') {
     const madeAt = local.kind === 'message' ? confirmed.cursor : local.madeAt;
-    const mended = { ...local, id, madeAt, message: action.message };
+    const mended = { ...local, id, madeAt, requestId: undefined, message: action.message };
     earlier = pending.with(pending.indexOf(local), toSendAgain(mended));
   }
   if (action.kind === 'edit') {
