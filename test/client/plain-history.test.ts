@@ -38,6 +38,14 @@ test.each([
   expect(new Set(inputs[1].messages.map(({ id }) => id)).size).toBe(8);
 });
 
+test('a person can answer a call with a file, as a handler can', async () => {
+  const { thread, inputs } = threadOn((_, n) => [...(n === 1 ? call('c', 'pick') : []), finished()]);
+  thread.registerTool({ name: 'pick' });
+  await thread.send('one');
+  await thread.respond('c', new File(['a'], 'a.txt', { type: 'text/plain' }));
+  expect(inputs[1].messages.at(-1).content).toMatchObject([{ type: 'document', source: { value: btoa('a') } }]);
+});
+
 test('an earlier call keeps its result while a later one of its id runs', async () => {
   const running = gate();
   const { thread } = threadOn(async function* (_, n) {

@@ -27,10 +27,12 @@ export function isContent(result: unknown): result is ContentPart[] {
   return Array.isArray(result) && result.some(isFile) && result.every((part) => isText(part) || isFile(part));
 }
 
+export const hasBlob = (result: unknown): boolean => [result].flat().some((item) => item instanceof Blob);
+
 /** A tool's result, with a Blob, or the Blobs of a list, as AG-UI parts. */
 export async function withFileParts(result: unknown, limits: FileLimits): Promise<unknown> {
+  if (!hasBlob(result)) return result;
   const items = [result].flat() as (Blob | ContentPart | string)[];
-  if (!items.some((item) => item instanceof Blob)) return result;
   const asPart = (item: unknown): ContentPart => ({ type: 'text', text: isString(item) ? item : JSON.stringify(item) });
   return partsOf(
     items.map((item) => (item instanceof Blob ? item : asPart(item))),

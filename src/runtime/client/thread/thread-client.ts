@@ -3,7 +3,7 @@ import { isString } from '../../shared/json.js';
 import { ThreadAttachments } from '../attachments.js';
 import { Endpoint } from '../endpoint.js';
 import { AgUiError, faultOf } from '../errors.js';
-import { userContent } from '../file-parts.js';
+import { hasBlob, userContent, withFileParts } from '../file-parts.js';
 import { ToolRegistry } from '../frontend-tools/registry.js';
 import { checkedAnswer, gatedCall } from '../interrupts.js';
 import { toolReply } from '../messages.js';
@@ -125,12 +125,16 @@ export class ThreadClient implements AgUiThread {
       return { kind: 'answer', ...checkedAnswer(entry, interrupt, args) };
     });
 
-  readonly respond = (callId: string, result: unknown): Promise<void> =>
-    this.#perform(() => {
-      const { state, tools, endpoint } = this.store;
+  readonly respond = (callId: string, result: unknown): Promise<void> => {
+    const { tools, endpoint } = this.store;
+    const respond = (read: unknown) => this.respond(callId, read);
+    if (hasBlob(result)) return withFileParts(result, endpoint.fileLimits).then(respond, respond);
+    return this.#perform(() => {
+      const { state } = this.store;
       const isOpen = unansweredCalls(state, tools).some(({ id }) => id === callId);
       return isOpen ? { kind: 'result', reply: toolReply(endpoint.newId(), callId, result) } : undefined;
     });
+  };
 
   readonly readAttachment = (part: AttachmentPart): Promise<Blob> => this.#attachments.read(part);
 
