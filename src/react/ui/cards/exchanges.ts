@@ -1,6 +1,7 @@
 // A transcript holds neither questions nor answers, so the chat keeps its own note of those that it has shown.
 
 import type { ResumeEntry } from '@ag-ui/core';
+import { approves } from '../../../runtime/client/interrupts.js';
 import { isObject, sameJson } from '../../../runtime/shared/json.js';
 import type { InterruptHandle } from '../../index.js';
 import { type Field, isSecret, titleOf } from './fields.js';
@@ -26,7 +27,7 @@ export function exchangeOf(interrupt: InterruptHandle, messageId: string | undef
   const { status, payload } = answer;
   if (status !== 'resolved') return { ...asked, outcome: approval ? 'denied' : 'skipped' };
   if (!approval) return { ...asked, outcome: 'answered', shown: shownOf(answerFormOf(interrupt), payload) };
-  if (payload !== true && payload?.approved !== true) return { ...asked, outcome: 'denied' };
+  if (!approves(answer)) return { ...asked, outcome: 'denied' };
   return { ...asked, outcome: payload.editedArgs ? 'edited' : 'approved' };
 }
 

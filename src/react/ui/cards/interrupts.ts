@@ -1,9 +1,11 @@
+import { isQuestion } from '../../../runtime/client/interrupts.js';
 import type { InterruptHandle } from '../../index.js';
 import { type Field, formOf, isSecret, titleOf } from './fields.js';
 
 /** Whether `{ approved }` is a whole answer. Any other interrupt gets a form that is made from its schema. */
-export function isApproval({ reason, responseSchema: schema }: InterruptHandle): boolean {
-  if (reason === 'input_required') return false;
+export function isApproval(interrupt: InterruptHandle): boolean {
+  const { responseSchema: schema } = interrupt;
+  if (isQuestion(interrupt)) return false;
   if (!schema || Object.keys(schema).length === 0) return true;
   const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
   return Boolean(schema.properties?.approved) && required.every((name) => name === 'approved');

@@ -1,6 +1,6 @@
 import { createElement, type ReactElement, useState } from 'react';
 import type { AttachmentPart } from '../../../client.js';
-import { stringOrNone } from '../../../runtime/shared/json.js';
+import { filenameOf } from '../../../runtime/shared/files.js';
 import { useAttachment } from '../../index.js';
 import { Icon } from '../controls/icon.js';
 import { Image, Link } from '../markdown/links.js';
@@ -11,7 +11,7 @@ export function Attachment({ part }: { readonly part: AttachmentPart }): ReactEl
   const labels = useLabels();
   const [isWanted, setIsWanted] = useState(false);
   const { type, source } = part;
-  const name = stringOrNone(part.metadata?.filename) ?? (type === 'image' ? labels.image : labels.file);
+  const name = filenameOf(part) ?? (type === 'image' ? labels.image : labels.file);
 
   if (source.type === 'url' && !/^(data|blob):/i.test(source.value)) {
     if (type === 'image') return <Image src={source.value} alt={name} />;

@@ -2,6 +2,7 @@
 
 import { createContext, useMemo } from 'react';
 import type { Message, Notice, PendingCall, ToolCallView } from '../../../client.js';
+import { listIn } from '../../../runtime/client/stream/result-order.js';
 import { type InterruptHandle, useInterrupt } from '../../index.js';
 import type { Exchange } from '../cards/exchanges.js';
 import { isApproval } from '../cards/interrupts.js';
@@ -31,7 +32,7 @@ export const ExtrasContext = /* @__PURE__ */ createContext(undefined as unknown 
 
 export function grouped<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): ByMessage<Item> {
   const groups = new Map<string | undefined, Item[]>();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
+  for (const item of items) listIn(groups, keyOf(item)).push(item);
   return groups;
 }
 

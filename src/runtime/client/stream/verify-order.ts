@@ -1,4 +1,5 @@
-import type { AssistantMessage, Message } from '@ag-ui/core';
+import type { Message } from '@ag-ui/core';
+import { callsOf } from './message-list.js';
 import { reject } from './protocol-error.js';
 import type { CommonFields, StreamEvent } from './stream-event.js';
 
@@ -33,9 +34,7 @@ export function verifyOrder(emit: (event: StreamEvent) => void): (event: StreamE
       const { id, role, subagentRunId } = message;
       const kind = role === 'reasoning' || role === 'activity' ? role.toUpperCase() : 'TEXT_MESSAGE';
       own(keyOf(kind, id), subagentRunId, replace);
-      for (const call of (message as AssistantMessage).toolCalls ?? []) {
-        own(keyOf('TOOL_CALL', call.id), subagentRunId, replace);
-      }
+      for (const call of callsOf(message)) own(keyOf('TOOL_CALL', call.id), subagentRunId, replace);
     }
   }
 
