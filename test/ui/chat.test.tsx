@@ -312,6 +312,23 @@ test('a message whose file is too large goes back to the composer, though the me
   expect(screen.getByRole('alert').textContent).toContain('big.txt');
 });
 
+test('the text of a refused edit goes to the composer, and that of an accepted one does not', async () => {
+  showChat(hostedClient({ agent: showcase().agent, maxBodyBytes: 2000 }).client);
+  say('One');
+  async function editTo(text) {
+    await rested();
+    await press('Edit');
+    type(screen.getByLabelText('Edit message'), text);
+    await press('Save and send');
+  }
+  await editTo('Two');
+  await log().findByText('You said: Two');
+  const tooLong = 'x'.repeat(3000);
+  await editTo(tooLong);
+  await waitFor(() => expect(composer().value).toBe(tooLong));
+  log().getByText('You said: Two');
+});
+
 test('every string can be replaced, tooltips included', async () => {
   const labels = Object.fromEntries(
     Object.entries(defaultLabels).map(([name, label]) => [name, typeof label === 'string' ? '§' : () => '§']),

@@ -22,7 +22,7 @@ export class ThreadMemory {
   /** A React key for all that the chat shows of this thread. */
   readonly id = ++memoryCount;
   kept = NOTHING;
-  readonly #thread: AgUiThread;
+  readonly thread: AgUiThread;
   readonly #entry: StorageEntry;
   readonly #listeners = new Set<() => void>();
   /** Until the thread has loaded, nobody can tell whose the saved input is, so it is neither shown nor replaced. */
@@ -31,7 +31,7 @@ export class ThreadMemory {
     | { readonly phase: 'loaded'; readonly messageId: string | undefined };
 
   constructor(thread: AgUiThread, entry: StorageEntry) {
-    this.#thread = thread;
+    this.thread = thread;
     this.#entry = entry;
     this.#state = { phase: 'loading', saved: entry.read() };
   }
@@ -46,6 +46,11 @@ export class ThreadMemory {
     this.update({ files: [...this.kept.files, ...files] });
   }
 
+  /** Puts what could not be sent back into the composer, ahead of anything newer. */
+  putBack(draft: string, files: readonly File[] = []): void {
+    this.update({ draft: [draft, this.kept.draft].filter(Boolean).join('\n'), files: [...files, ...this.kept.files] });
+  }
+
   readonly subscribe = (listener: () => void): (() => void) => {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -53,7 +58,7 @@ export class ThreadMemory {
 
   /** Restores and saves as the thread changes, until the function that it returns is called. */
   connect(): () => void {
-    const unsubscribe = this.#thread.subscribe(() => this.#onThreadChange());
+    const unsubscribe = this.thread.subscribe(() => this.#onThreadChange());
     const onLeave = () => this.#save(Date.now());
     addEventListener('pagehide', onLeave);
     this.#onThreadChange();
@@ -64,9 +69,9 @@ export class ThreadMemory {
   }
 
   #onThreadChange(): void {
-    const { status, messages } = this.#thread.getSnapshot();
+    const { status, messages } = this.thread.getSnapshot();
     // An app gives everyone the same initial messages.
-    const initial = this.#thread.getServerSnapshot().messages;
+    const initial = this.thread.getServerSnapshot().messages;
     const messageId = messages.find(({ id, role }, at) => role === 'user' && id !== initial[at]?.id)?.id;
     const before = this.#state;
     if (status === 'loading' || (status === 'error' && !messageId)) return;
@@ -76,8 +81,8 @@ export class ThreadMemory {
     const saved = before.phase === 'loading' ? before.saved : undefined;
     const isOwn = saved?.messageId ? messages.some(({ id }) => id === saved.messageId) : !messageId;
     if (saved && isOwn) {
-      const draft = [saved.draft, this.kept.draft].filter(Boolean).join('\n');
-      this.update({ draft, exchanges: saved.exchanges });
+      this.kept = { ...this.kept, exchanges: saved.exchanges };
+      this.putBack(saved.draft);
     } else this.#save();
   }
 

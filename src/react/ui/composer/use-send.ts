@@ -23,8 +23,7 @@ export function useSend(): { readonly sendDraft: () => void; readonly isAnswerin
     const refused = withFiles.current;
     if (!refused || !isFileRefusal(error)) return;
     withFiles.current = undefined;
-    const { draft, files } = memory.kept;
-    memory.update({ draft: [refused.draft, draft].filter(Boolean).join('\n'), files: [...refused.files, ...files] });
+    memory.putBack(refused.draft, refused.files);
   }, [error, memory]);
 
   function sendDraft() {

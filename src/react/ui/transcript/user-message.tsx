@@ -1,4 +1,4 @@
-import { type ReactElement, type ReactNode, useRef, useState } from 'react';
+import { type FormEvent, type ReactElement, type ReactNode, useRef, useState } from 'react';
 import type { Message, ToolCallView } from '../../../client.js';
 import { type AgUiRun, useAgUiRun } from '../../index.js';
 import { useChat } from '../chat-context.js';
@@ -81,21 +81,22 @@ function focusAtEnd(input: HTMLTextAreaElement | null): void {
 
 function Editor({ message, onClose }: EditorProps): ReactElement {
   const labels = useLabels();
-  const { goToEnd } = useChat();
+  const { memory, goToEnd } = useChat();
   const [text, setText] = useState(textOf(message));
   const { edit } = useRunFields('edit');
   const tools = useAgUiRun((run) => toolsRunSince(message, run));
+  async function submit(event: FormEvent) {
+    event.preventDefault();
+    if (!text.trim()) return;
+    onClose('shown');
+    goToEnd.current?.();
+    await edit(message.id, text.trim());
+    // The old message is back if the edit was refused.
+    const { messages, error } = memory.thread.getSnapshot();
+    if (error && messages.some(({ id }) => id === message.id)) memory.putBack(text);
+  }
   return (
-    <form
-      className="agui-editor"
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (!text.trim()) return;
-        onClose('shown');
-        goToEnd.current?.();
-        void edit(message.id, text.trim());
-      }}
-    >
+    <form className="agui-editor" onSubmit={submit}>
       <Attachments parts={attachmentsOf(message)} />
       <GrowingTextArea
         inputRef={focusAtEnd}
