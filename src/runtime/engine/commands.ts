@@ -1,3 +1,4 @@
+import { stateCommandId } from '../shared/wire.js';
 import type { Command, CommandRefusal } from './log/command.js';
 import type { RecordOf } from './log/records.js';
 import { rewindBefore } from './log/rewinds.js';
@@ -41,7 +42,7 @@ export function inboxRecords(command: Command): RecordOf<'command'>[] {
   const parts =
     state === undefined || !hasMessages(command) || rewinds(command)
       ? [command]
-      : [{ id: `${command.id}/state`, state, changedParts }, rest];
+      : [{ id: stateCommandId(command.id), state, changedParts }, rest];
   return parts.map((part) => ({ type: 'command', command: part }));
 }
 

@@ -152,7 +152,8 @@ export function recordInput(runContext: RunContext, { request, answers, replies 
 
 function changeState({ writer }: RunContext, next: unknown, regenerates?: true): void {
   const change = changeBetween(writer.log.thread.state, next);
-  if (change) writer.append({ type: 'state', change, regenerates });
+  // Told once stored, with the status that ends its command. In between, its page would apply the edit a second time.
+  if (change) void writer.store({ type: 'state', change, regenerates });
 }
 
 function appendRun({ writer, now }: RunContext, id: string, { request }: TurnPlan): void {

@@ -20,6 +20,9 @@ export const FILE_LIMITS_MARK = 'file-limits=';
 /** The `runId` of the stream that tells of a thread which has never had a run. */
 export const NO_RUN = 'none';
 
+/** A host applies the state that came with a queued message at once, as a command of its own with this id. */
+export const stateCommandId = (messageCommandId: string): string => `${messageCommandId}/state`;
+
 export const MAX_TITLE_LENGTH = 200;
 
 /** An event whose `type` is a string, where AG-UI has a member of an enum. */

@@ -1,5 +1,6 @@
 import { changedParts } from '../../shared/parts.js';
 import { type CommandOptions, type ThreadOperation, WIRE_VERSION } from '../../shared/wire.js';
+import { sharedStateOf } from '../thread/overlay.js';
 import { type Command, commandsOf, type ThreadState } from '../thread/state.js';
 import { type BackendThread, runInput, stateToSend } from './backend.js';
 
@@ -23,8 +24,10 @@ export function inputOf(
   edits: readonly Command[],
   follow: CommandOptions['follow'],
 ): object {
-  const { confirmed } = thread.state;
-  const state = edits.length > 0 ? stateToSend(thread.state, edits) : undefined;
+  const { confirmed, pending } = thread.state;
+  // The host has these edits, though the page has yet to see their effect.
+  const stored = pending.filter(({ status }) => status === 'stored');
+  const state = edits.length > 0 ? stateToSend(thread.state, [...stored, ...edits]) : undefined;
   const dismisses = command.kind === 'message' ? command.dismisses : [];
   const isCall = (id: string) => confirmed.frontendCalls.some((call) => call.id === id);
   const cancellations = dismisses
@@ -42,7 +45,7 @@ export function inputOf(
     regenerate: command.kind === 'regenerate' || hasFailed || undefined,
     replaces: command.kind === 'edit' ? command.replaces : undefined,
     dismissedCalls: dismisses.filter(isCall),
-    changedParts: edits.length > 0 ? changedParts(confirmed.transcript.state, state) : undefined,
+    changedParts: edits.length > 0 ? changedParts(sharedStateOf(thread.state, stored), state) : undefined,
   };
   return {
     ...runInput(thread, command.id),

@@ -1,4 +1,4 @@
-import type { Cursor } from '../../shared/wire.js';
+import { type Cursor, stateCommandId } from '../../shared/wire.js';
 import { AgUiError } from '../errors.js';
 import { failedReply } from '../messages.js';
 import {
@@ -116,14 +116,15 @@ export function afterRefusal(pending: Pending, inRequest: Pending, id: string, e
 export function afterStatus(pending: Pending, { queued }: Confirmed, { finished, cursor }: StatusUpdate): Pending {
   if (pending.length === 0) return pending;
   const outcomes = new Map(finished.map(({ id, error }) => [id, error]));
-  for (const command of pending) {
-    if ('message' in command && queued.some(({ id }) => id === command.message.id)) outcomes.set(command.id, undefined);
-  }
   return pending.flatMap((command): Command | [] => {
     const { id, requestId = id, status } = command;
     const refusal = outcomes.get(id);
     if (refusal) return { ...command, status: 'refused', error: new AgUiError(refusal.code, refusal.message) };
-    if (status !== 'refused' && (outcomes.has(id) || outcomes.has(requestId))) return [];
+    const isShown =
+      command.kind === 'state'
+        ? outcomes.has(stateCommandId(requestId))
+        : 'message' in command && queued.some((each) => each.id === command.message.id);
+    if (status !== 'refused' && (isShown || outcomes.has(id) || outcomes.has(requestId))) return [];
     // Only a host that keeps the thread gives a cursor, and it has just said what it has had.
     return { ...command, madeAt: command.madeAt ?? cursor, status: cursor && status === 'unknown' ? 'failed' : status };
   });

@@ -204,8 +204,11 @@ export class CommandRunner {
 
   /** Stores, and then tells senders and followers. */
   async #store(...records: LogRecord[]): Promise<void> {
-    await this.#lease.writer.store(...records);
+    const storing = this.#lease.writer.store(...records);
+    // A live run adds records meanwhile, so the status takes its place directly behind these now.
+    if (records.length === 0 || !this.runs.live) await storing;
     this.runs.emitStatus();
+    await storing;
     this.#mailbox.acknowledge(this.#log);
   }
 
