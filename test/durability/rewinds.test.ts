@@ -148,3 +148,17 @@ test('an edit of an unknown message, or with no new one, is refused and changes 
   }
   expect(await storedText(host)).toBe(before);
 });
+
+test('an answer that broke off in a call and was retried can be regenerated', async () => {
+  const broken = [
+    { type: 'tool-input-start', id: 'c', toolName: 'pay' },
+    { type: 'error', error: new Error('Reset') },
+  ];
+  const answers = [broken, [...says('One'), finish()], [...says('Two'), finish()]];
+  const host = hostWithModel(
+    mockModel(() => answers.shift()),
+    { tools: [gatedTool()] },
+  );
+  await host.run({ messages: [GO] });
+  expect([(await retry(host)).text, (await retry(host)).text]).toEqual(['One', 'Two']);
+});

@@ -21,7 +21,8 @@ export function rewindToLastResult({ records, turn: lastTurn }: Thread): RecordO
 
 /** The calls of a cut-off or unusable answer never ran. Keeping their results would keep that answer, and end the turn again. */
 function isKeptResult(turn: Turn, record: TurnRecord): boolean {
-  if (record.type !== 'result') return false;
+  // A call is gone if its model step broke off and was made again.
+  if (record.type !== 'result' || !turn.calls.has(record.id)) return false;
   const { checked, route } = turn.call(record.id);
   if (!checked) return route !== 'unknown';
   return checked.refusal?.ok !== false || checked.refusal.error.kind !== 'cancelled';
