@@ -83,6 +83,19 @@ test.each([1, 2, 3, 4, 5, 6, 7])('a 500 that passes after %i requests drops noth
   expect([await chat.say('Well?'), filenamesIn(model.lastPrompt()), chat.notices()]).toEqual(['Fine.', ['a'], []]);
 });
 
+test.each([2, 3, 4, 5])(
+  'a short outage from request %i of the search for a bad file costs no sound one',
+  async (from) => {
+    const model = modelThat((prompt) => {
+      if (model.requests.length >= from && model.requests.length < from + 3) return refusal(500, 'Internal error');
+      return filenamesIn(prompt).includes('bad') ? refusal(400, 'bad request') : 'Fine.';
+    });
+    const chat = chatWith({ model });
+    expect(await chat.say(withFiles('Look', photo('bad'), photo('a')))).toBe('Fine.');
+    expect([filenamesIn(model.lastPrompt()), leftOut(chat)]).toEqual([['a'], ['bad']]);
+  },
+);
+
 describe('when a request is too large', () => {
   const bytesIn = (prompt) => partsIn(prompt, 'file').reduce((sum, { data }) => sum + data.length * 0.75, 0);
   const limited = () => modelThat((prompt) => (bytesIn(prompt) > 100_000 ? refusal(413, 'Too large') : 'Fine.'));

@@ -48,7 +48,10 @@ export class CauseSearch {
       return true;
     }
     const isPast = async (omits: readonly Omission[]) => {
-      const refusal = await this.#probe(refused.messages, [...this.#found, ...omits]);
+      const probe = () => this.#probe(refused.messages, [...this.#found, ...omits]);
+      let refusal = await probe();
+      // A crash in the search for something else is more likely an outage, which must not cost a sound part for good.
+      if (refusal === 'crashed' && kind !== 'crashed') refusal = await probe();
       return refusal !== kind && refusal !== 'refused' && refusal !== 'crashed';
     };
     for (const layers of suspectsAfter(kind, refused)) {
