@@ -3,7 +3,7 @@ import { TooSlow } from './tab.js';
 
 export const OURS = 'agui-local';
 
-/** A contender whose samples have taken this long in all is not asked for more. */
+/** A contender whose samples have taken this long in all is not asked for more. A paced row gets three times that. */
 const ENOUGH_MS = 10_000;
 
 /** A new tab, an unmeasured run to warm it, and then the measured one. */
@@ -37,7 +37,7 @@ export function comparison({ title, pages, work: usual, warmUp, repeats = 1, met
           if (cause instanceof TooSlow && name !== OURS) return { ms: Infinity, [metric]: Infinity };
           throw new Error(`${name} failed.`, { cause });
         }),
-      (taken) => taken.reduce((sum, { ms }) => sum + ms, 0) > ENOUGH_MS,
+      (taken) => taken.reduce((sum, { ms }) => sum + ms, 0) > (typeof pace === 'number' ? 3 : 1) * ENOUGH_MS,
     );
 
     const valuesOf = (name, key) => samples[name].map((each) => each[key]);
