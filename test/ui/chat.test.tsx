@@ -308,7 +308,7 @@ test('a message whose file is too large goes back to the composer, though the me
   await button('Retry');
   attach(new File(['too large'], 'big.txt'));
   say('Read this');
-  await waitFor(() => expect(composer().value).toBe('Read this'), { timeout: 2000 });
+  await waitFor(() => expect(composer().value).toBe('Read this'));
   expect(screen.getByRole('alert').textContent).toContain('big.txt');
 });
 
