@@ -1,14 +1,10 @@
-import { setImmediate } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { defineAgent, defineFrontendTool } from 'agui-local';
 import { expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { call, finished, hostedClient, plainServer, said, text, until } from '../support/client.js';
+import { collectGarbage } from '../support/garbage.js';
 import { gate } from '../support/models.js';
 
-setFlagsFromString('--expose-gc');
-const gc = runInNewContext('gc');
 const eventually = (check) => vi.waitFor(check, { timeout: 10_000, interval: 5 });
 
 /** On `print` its agent waits for `late`, and then calls the page. */
@@ -35,8 +31,7 @@ test('the handler runs for a thread that was left long before its call, and the 
   const { left, sending } = sendAndLeave();
   async function useOtherThreads(prefix) {
     for (let index = 0; index < 18; index++) await client.thread(`${prefix}-${index}`).send('hi');
-    await setImmediate();
-    gc();
+    await collectGarbage();
   }
   await useOtherThreads('a');
   late.open();

@@ -1,12 +1,7 @@
-import { setImmediate } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
 import { hostedClient, said, until } from '../support/client.js';
+import { collectGarbage } from '../support/garbage.js';
 import { shop } from '../support/shop.js';
-
-setFlagsFromString('--expose-gc');
-const gc = runInNewContext('gc');
 
 /** Uses 24 threads, and returns a weak reference to each. `use` gets each thread first. */
 async function manyThreads(client, use = (_thread, _index) => {}) {
@@ -17,9 +12,7 @@ async function manyThreads(client, use = (_thread, _index) => {}) {
     await thread.send('hi');
     references.push(new WeakRef(thread));
   }
-  // A weak reference holds until the task that made it has ended.
-  await setImmediate();
-  gc();
+  await collectGarbage();
   return references;
 }
 

@@ -9,6 +9,7 @@ import * as z from 'zod';
 import { dictated, showcase } from '../browser/ui/showcase.js';
 import { codeAgent } from '../support/agents.js';
 import { finished, hostedClient, plainServer, text } from '../support/client.js';
+import { collectGarbage } from '../support/garbage.js';
 import { finish, gate, mockModel, says } from '../support/models.js';
 import { button, buttons, composer, log, press, say, showChat, transcript, type, unfold } from './render.js';
 
@@ -269,6 +270,21 @@ test('each thread has its own transcript and draft, and the text outlasts a relo
   expect(sessionStorage.length).toBe(0);
 });
 
+test('a draft and its files wait while many other threads are opened', async () => {
+  const view = showChat(shop().client);
+  await screen.findByText('How can I help?');
+  type(composer(), 'Half a thought');
+  attach(new File(['a'], 'a.txt'));
+  for (let other = 2; other < 22; other++) {
+    view.show(`t-${other}`);
+    await screen.findByText('How can I help?');
+  }
+  await collectGarbage();
+  view.show('t-1');
+  expect(composer().value).toBe('Half a thought');
+  screen.getByText('a.txt');
+});
+
 const refusing = () => {
   throw new DOMException('Denied', 'SecurityError');
 };
@@ -310,6 +326,24 @@ test('a message whose file is too large goes back to the composer, though the me
   say('Read this');
   await waitFor(() => expect(composer().value).toBe('Read this'));
   expect(screen.getByRole('alert').textContent).toContain('big.txt');
+});
+
+test('a message whose file is too large goes back to the composer, though the user has left the thread', async () => {
+  const { client } = hostedClient({ agent: showcase().agent }, { maxFileBytes: 3 });
+  const view = showChat(client);
+  attach(new File(['too large'], 'big.txt'));
+  say('Read this');
+  view.show('t-2');
+  await waitFor(() => expect(client.thread('t-1').getSnapshot().error?.code).toBe('ERR_ATTACHMENT_TOO_LARGE'));
+  expect(composer().value).toBe('');
+  view.show('t-1');
+  expect(composer().value).toBe('Read this');
+
+  await press('Remove big.txt');
+  attach(new File(['ok'], 'small.txt'));
+  say('Read this');
+  await log().findByText(/^You said: Read this/);
+  expect(composer().value).toBe('');
 });
 
 test('the text of a refused edit goes to the composer, and that of an accepted one does not', async () => {

@@ -1,6 +1,6 @@
 // What the chat keeps for each thread in the page: the draft, and the answers that were given.
 import { useEffect, useSyncExternalStore } from 'react';
-import type { AgUiClient, AgUiThread } from '../../client.js';
+import type { AgUiClient, AgUiThread, ThreadError } from '../../client.js';
 import { useProvided } from '../provider.js';
 import type { Exchange } from './cards/exchanges.js';
 import { type ChatStorage, type SavedInput, StorageEntry } from './saved-input.js';
@@ -18,6 +18,10 @@ const memories = /* @__PURE__ */ new WeakMap<AgUiThread, ThreadMemory>();
 
 let memoryCount = 0;
 
+/** The client has refused a message's files without sending it, and has dropped the message. */
+export const isFileRefusal = (error: ThreadError | undefined): boolean =>
+  Boolean(error?.code.startsWith('ERR_ATTACHMENT_')) && error?.status === undefined;
+
 export class ThreadMemory {
   /** A React key for all that the chat shows of this thread. */
   readonly id = ++memoryCount;
@@ -29,6 +33,9 @@ export class ThreadMemory {
   #state:
     | { readonly phase: 'loading'; readonly saved: SavedInput | undefined }
     | { readonly phase: 'loaded'; readonly messageId: string | undefined };
+  /** The last draft that was sent with files, and the error that the thread showed before. */
+  #sent: (Kept & { readonly error: ThreadError | undefined }) | undefined;
+  #releaseThread: (() => void) | undefined;
 
   constructor(thread: AgUiThread, entry: StorageEntry) {
     this.thread = thread;
@@ -39,11 +46,20 @@ export class ThreadMemory {
   update(changes: Partial<Kept>): void {
     this.kept = { ...this.kept, ...changes };
     this.#save();
+    // A client forgets old threads unless they have a listener, and the draft would go with them.
+    this.#releaseThread?.();
+    if (this.kept.draft || this.kept.files.length > 0) this.#releaseThread = this.thread.onCustomEvent(() => {});
     for (const listener of this.#listeners) listener();
   }
 
   attach(files: Iterable<File>): void {
     this.update({ files: [...this.kept.files, ...files] });
+  }
+
+  /** Empties the composer. If the client then refuses the draft's files, the draft comes back. */
+  clearForSending(): void {
+    if (this.kept.files.length > 0) this.#sent = { ...this.kept, error: this.thread.getSnapshot().error };
+    this.update({ draft: '', files: [] });
   }
 
   /** Puts what could not be sent back into the composer, ahead of anything newer. */
@@ -69,7 +85,12 @@ export class ThreadMemory {
   }
 
   #onThreadChange(): void {
-    const { status, messages } = this.thread.getSnapshot();
+    const { status, messages, error } = this.thread.getSnapshot();
+    const sent = this.#sent;
+    if (sent && error !== sent.error && isFileRefusal(error)) {
+      this.#sent = undefined;
+      this.putBack(sent.draft, sent.files);
+    }
     // An app gives everyone the same initial messages.
     const initial = this.thread.getServerSnapshot().messages;
     const messageId = messages.find(({ id, role }, at) => role === 'user' && id !== initial[at]?.id)?.id;

@@ -1,25 +1,22 @@
 import { connect } from 'node:net';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { localThreads } from 'agui-local';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ticks } from '../../durability/support/time.js';
 import { codeAgent } from '../../support/agents.js';
 import { readRun } from '../../support/events.js';
+import { collectGarbage } from '../../support/garbage.js';
 import { testHost, user } from '../../support/host.js';
 import { listen } from '../../support/loopback.js';
 import { gate } from '../../support/models.js';
 import { dataPart, expectBytes, filesIn, jpeg } from '../attachments/support.js';
 import { AS_BOB, BY_HEADER, countingStore } from './support.js';
 
-setFlagsFromString('--expose-gc');
-const collect = runInNewContext('gc');
 const MB = 1e6;
 
 async function memoryInUse() {
-  collect();
+  await collectGarbage();
   await ticks(2);
-  collect();
+  await collectGarbage();
   const { heapUsed, external } = process.memoryUsage();
   return heapUsed + external;
 }

@@ -1,7 +1,7 @@
 import { memo, type ReactElement } from 'react';
-import { isFileRefusal } from '../composer/use-send.js';
 import { Button, IconButton } from '../controls/buttons.js';
 import { Icon } from '../controls/icon.js';
+import { isFileRefusal } from '../memory.js';
 import { useLabels } from '../options.js';
 import { useRunFields } from '../use-run-fields.js';
 import { Note } from './note.js';
