@@ -178,12 +178,16 @@ describe("a tool's picture", () => {
   });
 
   test.each([[() => Promise.reject(new Error('No'))], [() => 'text']])(
-    'a `toModelOutput` that fails leaves the result as it is, and is reported',
+    'a `toModelOutput` that fails keeps the result from the model, and is reported',
     async (toModelOutput) => {
       const model = looking('v3');
       const chat = chatWith({ model, tools: [toolOf('shot', () => 'taken', { toModelOutput })] });
       await chat.say('Look');
-      expect([outputSeenBy(model), chat.errors]).toMatchObject([{ value: 'taken' }, [{ context: { tool: 'shot' } }]]);
+      expect(outputSeenBy(model)).toEqual({
+        type: 'text',
+        value: 'The tool ran, but its result cannot be shown to you.',
+      });
+      expect(chat.errors).toMatchObject([{ context: { tool: 'shot' } }]);
     },
   );
 });

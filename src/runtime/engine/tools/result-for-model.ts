@@ -7,14 +7,17 @@ import { keepFile } from '../model/files.js';
 import type { AgentInvocation } from '../replay/agent-invocation.js';
 import type { ThreadFiles } from '../run-context.js';
 
-/** What a tool's `toModelOutput` makes of its result. If that fails the tool has still run, so the model gets the result. */
+/** The result itself is no stand-in: `toModelOutput` may be there to keep a field or a file's bytes from the model. */
+const WITHHELD: ResultForModel = { type: 'text', value: 'The tool ran, but its result cannot be shown to you.' };
+
+/** What a tool's `toModelOutput` makes of its result. */
 export async function resultForModel(
   invocation: AgentInvocation,
   call: Call,
   tool: Tool,
   input: unknown,
   output: unknown,
-): Promise<ResultForModel | undefined> {
+): Promise<ResultForModel> {
   try {
     const given = await tool.toModelOutput?.({ toolCallId: call.id, input, output: toJson(output) });
     switch (given?.type) {
@@ -37,7 +40,7 @@ export async function resultForModel(
     }
   } catch (error) {
     invocation.report(error, call);
-    return undefined;
+    return WITHHELD;
   }
 }
 
