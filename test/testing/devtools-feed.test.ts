@@ -240,3 +240,35 @@ test("a structured output is redacted as an answer, as the next prompt's history
     Array(3).fill(`{"pin":"${REDACTED}","ok":true}`),
   );
 });
+
+test('redacted fields stay out of a prompt in which calls and results are summarised or cut', async () => {
+  const rows = (length) => Array.from({ length }, (_, id) => ({ id, pin: 'SECRET', note: 'row '.repeat(10) }));
+  const save = toolOf('save', (args) => args.rows);
+  let length = 3;
+  const model = mockModel(({ prompt, tools }) => {
+    const isAsked = tools?.length && prompt.at(-1).role === 'user';
+    return [...(isAsked ? calls('save', { rows: rows(length) }) : says('Done.')), finish()];
+  });
+  const host = withFeed(model, { tools: [save], redact: { fields: ['pin'] }, contextWindow: { maxTokens: 1000 } });
+  for (let turn = 0; turn < 6; turn++) await host.send('go');
+  length = 100;
+  await host.send('go');
+  const feed = await feedOf(host);
+  expect(requestsOf(feed).some(({ isSummary }) => isSummary)).toBe(true);
+  expect(feed.texts.join()).toContain('excerpt');
+  expect(JSON.stringify(feed).match(/.{0,40}SECRET.{0,20}/g)).toBeNull();
+});
+
+test.for([
+  ['[{"pin":1},{"pin":"a\\"}","b":2}]', '[{"pin":#},{"pin":#,"b":2}]'],
+  ['Use {braces} and 5" of {"pin": {"a": ["]", {"pin": 1}]}, "b": 2}', 'Use {braces} and 5" of {"pin": #, "b": 2}'],
+  ['{"p\\u0069n":null}\n{"pin":["cut sho', '{"p\\u0069n":#}\n{"pin":#'],
+  ['{"pin":"cut \n[…]\n 2,"pin":"next"}', '{"pin":#}'],
+  ['The pin: 1, or {"pins":2}', 'The pin: 1, or {"pins":2}'],
+])("a sub-agent's input %j is redacted wherever it has a field", async ([input, expected]) => {
+  const inner = codeAgent('inner', () => {});
+  const agent = codeAgent('main', (run) => run.agent(inner, input), { redact: { fields: ['pin'] } });
+  const host = testHost({ agent, devtools: devtoolsFeed() });
+  await host.send('go');
+  expect(itemsOf(await feedOf(host), 'agent')[0].value.input).toBe(expected.replaceAll('#', `"${REDACTED}"`));
+});

@@ -19,8 +19,8 @@ export function promptMessageOf({ role, content }: LanguageModelV3Message, redac
 
 function passageOf(part: JsonObject, redaction: Redaction): Passage {
   const { type, text, toolName, input, output } = part;
-  const json = (value: unknown) => shortText(JSON.stringify(redaction.value(value), null, 2) ?? '', MAX_PASSAGE_LENGTH);
   const prose = (whole: string) => shortText(redactedText(whole, redaction), MAX_PASSAGE_LENGTH);
+  const json = (value: unknown) => prose(JSON.stringify(value, null, 2) ?? '');
   if (isString(text)) {
     if (TEXT_FILE.test(text)) return { label: 'text file', text: shortText(text, TEXT_FILE_EXCERPT) };
     return { label: String(type), text: prose(text) };
