@@ -272,3 +272,12 @@ test.for([
   await host.send('go');
   expect(itemsOf(await feedOf(host), 'agent')[0].value.input).toBe(expected.replaceAll('#', `"${REDACTED}"`));
 });
+
+test("a question's schema has no default of a redacted field", async () => {
+  const schema = z.object({ pin: z.string().default('SECRET'), seats: z.number().default(2) });
+  const agent = codeAgent('main', (run) => run.ask({ message: 'Which?', schema }), { redact: { fields: ['pin'] } });
+  const host = testHost({ agent, devtools: devtoolsFeed() });
+  await host.send('go');
+  const [{ subject }] = itemsOf(await feedOf(host), 'question');
+  expect([subject.properties.pin, subject.properties.seats.default]).toEqual([{ type: 'string' }, 2]);
+});

@@ -118,9 +118,8 @@ export function itemReader(sink: ItemSink, redaction: Redaction): (record: TurnR
     interrupt({ id, kind, callId, message, schema, error }, { depth }) {
       const call = find('call', callId);
       const about = { id, depth, tool: call?.name, message, error };
-      add(
-        kind === 'question' ? { ...about, kind, subject: schema } : { ...about, kind: 'approval', subject: call?.args },
-      );
+      if (kind === 'question') add({ ...about, kind, subject: redaction.schema(schema) });
+      else add({ ...about, kind: 'approval', subject: call?.args });
     },
     answer({ id, status, payload: given }) {
       const payload = redaction.value(given);
