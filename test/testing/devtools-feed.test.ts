@@ -281,3 +281,14 @@ test("a question's schema has no default of a redacted field", async () => {
   const [{ subject }] = itemsOf(await feedOf(host), 'question');
   expect([subject.properties.pin, subject.properties.seats.default]).toEqual([{ type: 'string' }, 2]);
 });
+
+test('a rule that a thread gains later hides the values in its earlier prompts', async () => {
+  const tools = [toolOf('card', () => ({ pin: 'SECRET' }))];
+  const model = modelOfSteps(calls('card', {}), says('Done.'));
+  let redact = {};
+  const host = testHost({ agent: () => defineAgent({ name: 'a', model, tools, redact }), devtools: devtoolsFeed() });
+  await host.send('go');
+  expect((await feedOf(host)).texts.join()).toContain('SECRET');
+  redact = { fields: ['pin'] };
+  expect(JSON.stringify(await feedOf(host))).not.toContain('SECRET');
+});

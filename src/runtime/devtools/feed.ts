@@ -2,6 +2,7 @@ import type { DevtoolsFeed } from '../host/devtools-feed.js';
 import { invalidInput } from '../host/host-error.js';
 import type { FeedReply } from './feed-reply.js';
 import { NoteStore } from './notes.js';
+import { redactedEntry } from './prompts.js';
 import { timelineOf } from './timeline.js';
 import { watchThread } from './watch.js';
 
@@ -23,10 +24,12 @@ export function devtoolsFeed(): DevtoolsFeed {
         throw invalidInput('turns', 'must be a whole number of 1 or more');
       }
       const notes = store.find(key);
+      const redaction = log.redaction.with(policy);
+      const texts = notes?.table.texts.slice(notes.id === notesId ? Number(textCount) : 0) ?? [];
       return {
-        ...timelineOf(log.thread.records, Number(turns), log.redaction.with(policy), notes),
+        ...timelineOf(log.thread.records, Number(turns), redaction, notes),
         notesId: notes?.id,
-        texts: notes?.table.texts.slice(notes.id === notesId ? Number(textCount) : 0) ?? [],
+        texts: texts.map((text) => redactedEntry(text, redaction)),
       };
     },
   };

@@ -12,15 +12,16 @@ const TEXT_FILE_EXCERPT = 500;
 
 type Options = LanguageModelV3CallOptions;
 
-export function promptMessageOf({ role, content }: LanguageModelV3Message, redaction: Redaction): PromptMessage {
+export function promptMessageOf({ role, content }: LanguageModelV3Message): PromptMessage {
   const parts: readonly object[] = isString(content) ? [{ type: 'text', text: content }] : content;
-  return { role, passages: parts.map((part) => passageOf(part as JsonObject, redaction)) };
+  return { role, passages: parts.map((part) => passageOf(part as JsonObject)) };
 }
 
-function passageOf(part: JsonObject, redaction: Redaction): Passage {
+const prose = (text: string) => shortText(text, MAX_PASSAGE_LENGTH);
+const json = (value: unknown) => prose(JSON.stringify(value, null, 2) ?? '');
+
+function passageOf(part: JsonObject): Passage {
   const { type, text, toolName, input, output } = part;
-  const prose = (whole: string) => shortText(redactedText(whole, redaction), MAX_PASSAGE_LENGTH);
-  const json = (value: unknown) => prose(JSON.stringify(value, null, 2) ?? '');
   if (isString(text)) {
     if (TEXT_FILE.test(text)) return { label: 'text file', text: shortText(text, TEXT_FILE_EXCERPT) };
     return { label: String(type), text: prose(text) };
@@ -31,7 +32,15 @@ function passageOf(part: JsonObject, redaction: Redaction): Passage {
   const { type: form, value } = output as JsonObject;
   const label = `${String(form).startsWith('error') ? 'error' : 'result'} of ${toolName}`;
   if (form !== 'content') return { label, text: isString(value) ? prose(value) : json(value) };
-  return { label, text: (value as JsonObject[]).map((piece) => passageOf(piece, redaction).text).join('\n') };
+  return { label, text: (value as JsonObject[]).map((piece) => passageOf(piece).text).join('\n') };
+}
+
+/** One of a table's texts as a page may read it. It is redacted only now, since the thread may have gained rules. */
+export function redactedEntry(entry: string, redaction: Redaction): string {
+  if (!redaction.isActive) return entry;
+  const { role, passages } = JSON.parse(entry) as Partial<PromptMessage>;
+  const redacted = passages?.map(({ label, text }) => ({ label, text: redactedText(text, redaction) }));
+  return redacted ? JSON.stringify({ role, passages: redacted }) : entry;
 }
 
 /** V3 has a file's base64 in `data`, and V4 one level further down. */

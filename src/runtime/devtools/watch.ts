@@ -61,10 +61,7 @@ export function watchThread(store: NoteStore, key: ThreadKey, context: RunContex
         agent,
         isSummary: originOf(options) === 'summary',
         tools: notes.table.keep(`tools of ${agent}`, (options.tools ?? []).map(offeredToolOf)),
-        prompt: notes.table.keep(
-          `prompts of ${agent}`,
-          options.prompt.map((message) => promptMessageOf(message, log.redaction)),
-        ),
+        prompt: notes.table.keep(`prompts of ${agent}`, options.prompt.map(promptMessageOf)),
         settings: settingsOf(options),
         startedAt: Date.now(),
       };
