@@ -1,5 +1,5 @@
 import { defineAgent, devtoolsFeed, HostError, REDACTED } from 'agui-local';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { codeAgent, hostWithModel, toolOf } from '../support/agents.js';
 import { approval, testHost, user } from '../support/host.js';
@@ -291,4 +291,15 @@ test('a rule that a thread gains later hides the values in its earlier prompts',
   expect((await feedOf(host)).texts.join()).toContain('SECRET');
   redact = { fields: ['pin'] };
   expect(JSON.stringify(await feedOf(host))).not.toContain('SECRET');
+});
+
+test('a message is formatted once, however many prompts have it', async () => {
+  const model = modelOfSteps(...Array.from({ length: 8 }, (_, n) => calls('count', { n })), says('Done.'));
+  const host = withFeed(model, { tools: [toolOf('count', ({ n }) => ({ counted: n }))] });
+  const stringify = vi.spyOn(JSON, 'stringify');
+  onTestFinished(() => stringify.mockRestore());
+  await host.send('go');
+  await host.send('again');
+  const formatted = stringify.mock.calls.filter(([value, , indent]) => indent && value?.counted === 0);
+  expect([model.requests.length, formatted.length]).toEqual([18, 2]);
 });

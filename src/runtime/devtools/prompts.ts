@@ -12,7 +12,16 @@ const TEXT_FILE_EXCERPT = 500;
 
 type Options = LanguageModelV3CallOptions;
 
-export function promptMessageOf({ role, content }: LanguageModelV3Message): PromptMessage {
+// The engine gives the same object for a message in every step, so a long thread formats it only once.
+const formatted = /* @__PURE__ */ new WeakMap<LanguageModelV3Message, PromptMessage>();
+
+export function promptMessageOf(message: LanguageModelV3Message): PromptMessage {
+  const known = formatted.get(message) ?? format(message);
+  formatted.set(message, known);
+  return known;
+}
+
+function format({ role, content }: LanguageModelV3Message): PromptMessage {
   const parts: readonly object[] = isString(content) ? [{ type: 'text', text: content }] : content;
   return { role, passages: parts.map((part) => passageOf(part as JsonObject)) };
 }
