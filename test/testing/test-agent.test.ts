@@ -197,3 +197,13 @@ test('`modelCalls` has what each model was sent since the history, streamed or n
     { role: 'user', content: [{ text: 'two' }] },
   ]);
 });
+
+test("`locals` gets the headers of a client that uses the test agent's fetch", async () => {
+  const agent = defineAgent({ name: 'a', run: (run) => run.text(`Hello, ${run.locals.token}.`) });
+  const { fetch } = await start({ agent, locals: ({ headers }) => ({ token: headers.get('authorization') }) });
+  const initialMessages = [{ id: 'm', role: 'user', content: 'hi' }];
+  const headers = { authorization: 'ann', origin: 'https://app.example' };
+  const official = new HttpAgent({ url: '/any', fetch, headers, initialMessages });
+  await official.runAgent();
+  expect(said(official).at(-1)).toBe('Hello, ann.');
+});

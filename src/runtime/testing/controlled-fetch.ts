@@ -38,10 +38,12 @@ export function controlledFetch(
   }
 
   return async (input, init) => {
-    const { body, signal } = await readCall(input, init);
+    const { body, headers, signal } = await readCall(input, init);
     disposed.throwIfAborted();
     signal?.throwIfAborted();
-    const headers = { 'content-type': 'application/json' };
+    // The agent is reached at any URL, and only Server-Sent Events can be held or cut.
+    for (const name of ['host', 'origin', 'accept']) headers.delete(name);
+    headers.set('content-type', 'application/json');
     const request = new Request(TEST_URL, { method: 'POST', headers, body });
     const sent = parseJson(body);
     const followsThread = asksToFollow(sent);

@@ -21,11 +21,8 @@ export function otherProtocolFetch(
   disposed: AbortSignal,
 ): Fetch {
   return async (input, init) => {
-    const { body, signal } = await readCall(input, init);
-    const { method = 'GET', headers } = {
-      ...(input instanceof Request && { method: input.method, headers: input.headers }),
-      ...init,
-    };
+    const { body, headers, signal } = await readCall(input, init);
+    const method = init?.method ?? (input instanceof Request ? input.method : 'GET');
     disposed.throwIfAborted();
     signal?.throwIfAborted();
     const fault = method === 'POST' && faults.take('http-error');

@@ -9,10 +9,11 @@ export type Fetch = (input: RequestInfo | URL, init?: RequestInit) => Promise<Re
 export async function readCall(
   input: RequestInfo | URL,
   init: RequestInit = {},
-): Promise<{ body: string; signal: AbortSignal | undefined }> {
+): Promise<{ body: string; headers: Headers; signal: AbortSignal | undefined }> {
   const request = input instanceof Request ? input : undefined;
   const source = init.body === undefined && request ? request.clone() : new Response(init.body);
-  return { body: await source.text(), signal: init.signal ?? request?.signal };
+  const headers = new Headers(init.headers ?? request?.headers);
+  return { body: await source.text(), headers, signal: init.signal ?? request?.signal };
 }
 
 export function isEventStream(response: Response): response is Response & { body: ReadableStream<Uint8Array> } {
