@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { toolOf } from '../support/agents.js';
 import { said, until } from '../support/client.js';
+import { calls, modelOfSteps, says } from '../support/models.js';
 import { shop } from '../support/shop.js';
 import { decide, eventually, start, twoCards } from './support.js';
 
@@ -206,4 +207,14 @@ test("`locals` gets the headers of a client that uses the test agent's fetch", a
   const official = new HttpAgent({ url: '/any', fetch, headers, initialMessages });
   await official.runAgent();
   expect(said(official).at(-1)).toBe('Hello, ann.');
+});
+
+test('a tool source is asked once in a run, as it is without a test agent', async () => {
+  const look = toolOf('look', () => 1);
+  const source = { listTools: vi.fn(async () => ({ tools: [look], errors: [] })) };
+  const model = modelOfSteps(calls('look', {}), calls('look', {}), says('{"ok":true}'));
+  const agent = defineAgent({ name: 'a', model, tools: [source], output: z.object({ ok: z.boolean() }) });
+  const { thread, executions } = await start({ agent });
+  await thread.send('go');
+  expect([executions.length, source.listTools.mock.calls.length]).toEqual([2, 1]);
 });

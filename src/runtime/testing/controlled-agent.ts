@@ -19,6 +19,8 @@ export class InjectedError extends Error {
 /** The same agent, with every model and tool that it or its sub-agents use paced, paused and watched by the test. */
 export function controlledAgent(root: Agent, controls: TestControls): Agent {
   const { hold, faults } = controls;
+  // A run lists a source once, and knows it by its identity.
+  const sources = new WeakMap<ToolSource, ToolSource>();
   // Models and tools wait, and never the agent function: the engine takes a replay that stalls for one that diverged.
   async function wait(words: number, signal: AbortSignal | undefined): Promise<void> {
     const ms = words * wordMs(controls.pace);
@@ -54,7 +56,11 @@ export function controlledAgent(root: Agent, controls: TestControls): Agent {
   }
 
   function source(given: ToolSource): ToolSource {
-    return { listTools: () => given.listTools().then(({ tools, errors }) => ({ tools: tools.map(tool), errors })) };
+    const controlled = sources.get(given) ?? {
+      listTools: () => given.listTools().then(({ tools, errors }) => ({ tools: tools.map(tool), errors })),
+    };
+    sources.set(given, controlled);
+    return controlled;
   }
 
   function watched(given: HostTool): HostTool['execute'] {
