@@ -218,3 +218,20 @@ test('a tool source is asked once in a run, as it is without a test agent', asyn
   await thread.send('go');
   expect([executions.length, source.listTools.mock.calls.length]).toEqual([2, 1]);
 });
+
+test('a history gives an approval to an approval and an answer to a question, whichever is first', async () => {
+  const pay = toolOf('pay', () => 'paid', { needsApproval: true });
+  const agent = defineAgent({
+    name: 'a',
+    async run(run) {
+      const outcomes = await Promise.all([run.ask({ message: 'Who?' }), run.call(pay, {})]);
+      run.text(outcomes.map(({ value }) => value).join());
+    },
+  });
+  const steps = [{ approve: true }, { answer: 'me' }];
+  for (const order of [steps, steps.toReversed()]) {
+    expect(said((await start({ agent, history: ['go', ...order] })).now()).at(-1)).toBe('me,paid');
+  }
+  await expect(start({ agent, history: ['go', steps[0], steps[0]] })).rejects.toThrow('No approval is open');
+  await expect(start({ agent, history: ['go', steps[1], steps[1]] })).rejects.toThrow('No question is open');
+});

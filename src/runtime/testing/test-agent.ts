@@ -159,7 +159,8 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
 
   signal?.addEventListener('abort', dispose);
   try {
-    await playHistory(thread, history, recording ? calledTools(recording) : ((agent as Agent).frontendTools ?? []));
+    const frontendTools = recording ? calledTools(recording) : ((agent as Agent).frontendTools ?? []);
+    await playHistory(thread, history, { frontendTools, isRecording: Boolean(recording) });
     signal?.throwIfAborted();
   } catch (error) {
     await dispose();
