@@ -1,5 +1,5 @@
 import type { WireEvent } from '../client/stream/stream-event.js';
-import type { FailureCode } from '../engine/failures.js';
+import { FAILURE_MESSAGES, type FailureCode } from '../engine/failures.js';
 import { AT_POINT, assertPoint, marked, type StreamPoint } from './points.js';
 
 /** A fault happens once, as soon as it can after the history, so that a retry succeeds. */
@@ -30,6 +30,12 @@ export function readFault(given: Fault | Fault['type'] | undefined, hasAgent: bo
   if (fault.type === 'cut-stream') assertPoint(fault.at, 'fault.at');
   if (fault.type === 'http-error' && !((fault.status ?? 500) >= 400 && (fault.status ?? 500) < 600)) {
     throw new TypeError('`fault.status` must be from 400 to 599.');
+  }
+  if (fault.type === 'run-error' && fault.code !== undefined && !Object.hasOwn(FAILURE_MESSAGES, fault.code)) {
+    throw new TypeError(`\`fault.code\` must be one of ${Object.keys(FAILURE_MESSAGES).join(', ')}.`);
+  }
+  if (fault.type === 'tool-error' && typeof (fault.tool ?? '') !== 'string') {
+    throw new TypeError("`fault.tool` must be a tool's name, such as 'refund'.");
   }
   return fault;
 }

@@ -29,7 +29,7 @@ export async function playHistory(
 
 /** Resolves to the reason if the step cannot be taken. */
 async function playStep(thread: AgUiThread, step: HistoryStep, isRecording: boolean): Promise<string | undefined> {
-  if (typeof step === 'string') return void (await thread.send(step));
+  if (typeof step === 'string') return step.trim() ? void (await thread.send(step)) : 'The message is empty.';
   if (!isObject(step) || !['approve', 'deny', 'answer', 'respond'].some((key) => key in step)) {
     return 'A step is a message as a string, { approve: true }, { deny: reason }, { answer } or { respond }.';
   }

@@ -85,6 +85,7 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
   if (!agent === (options.recording === undefined)) {
     throw new TypeError('A test agent needs either an `agent` or a `recording`.');
   }
+  if (!Array.isArray(history)) throw new TypeError("`history` must be a list of steps, such as ['Hello'].");
   assertPoint(options.hold, 'hold');
   assertPace(pace);
   signal?.throwIfAborted();
