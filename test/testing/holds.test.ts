@@ -172,3 +172,17 @@ test.each(['start', 'end'])('a hold at %s does not hold up a page that only open
   await holding;
   expect(said(thread.getSnapshot()).at(-1)).toBe(point === 'start' ? 'again' : 'You said: again');
 });
+
+test.for([
+  ['a refused request', { agent: shop().agent, fault: 'http-error' }],
+  ['a cut stream', { agent: shop().agent, fault: 'cut-stream' }],
+  ['a recording that breaks off', { recording: run(...text('Hello')).slice(0, -1) }],
+  [
+    'a message that was not recorded',
+    { recording: { version: 1, runs: [{ request: { message: 'bye' }, events: run().map((event) => ({ event })) }] } },
+  ],
+])('a point that never comes is named after %s', async ([, options]) => {
+  const { thread, held } = await start({ ...options, hold: 'end' });
+  void thread.send('hi');
+  await expect(held()).rejects.toThrow('The turn ended without reaching "end".');
+});

@@ -56,7 +56,10 @@ export function controlledFetch(
     if (isRun(sent)) {
       onRun(sent);
       const refused = refusal(sent);
-      if (refused) return refused;
+      if (refused) {
+        void hold.onTurnEnd();
+        return refused;
+      }
       // A command that is sent beside an open stream waits behind the run in it, unless it is an answer.
       const opensStream = followsThread || !sent.agUiLocal;
       if (opensStream) controls.isResuming = false;
@@ -65,6 +68,7 @@ export function controlledFetch(
 
     const response = await handle(request);
     if (endsRun) hold.releaseIfPaused();
+    if (isRun(sent) && !response.ok) void hold.onTurnEnd();
     if (!isEventStream(response) || !(followsThread || isRun(sent))) return response;
     const controlled = (closed: AbortSignal) =>
       hold.apply(faults.cut(eventsIn(response.body, closed), threadId, followsThread), followsThread, closed);

@@ -74,12 +74,14 @@ export class Hold implements Marker {
     const source = new Lookahead(events);
     let isLive = !followsThread;
     let status: Status | undefined;
+    let hasEnded = false;
     for await (const event of marked(source, this, followsThread)) {
       if (event !== AT_POINT) {
         status = updateIn(event)?.status ?? status;
         isLive ||= showsLiveRun(event);
         if (event.type === 'TOOL_CALL_END') this.shownCalls.add(event.toolCallId);
-        if (isLive && endsTurn(event)) void this.#onTurnEnd();
+        hasEnded = isEnding(event);
+        if (isLive && endsTurn(event)) void this.onTurnEnd();
         yield event;
         continue;
       }
@@ -90,6 +92,13 @@ export class Hold implements Marker {
       // The run of a stock client ends when it hangs up. That of ours goes on, and so does its hold.
       if (closed.aborted) return followsThread ? undefined : this.releaseIfPaused();
     }
+    if (isLive && !hasEnded && !closed.aborted) void this.onTurnEnd();
+  }
+
+  /** A turn has finished, failed, broken off or been refused. */
+  async onTurnEnd(): Promise<void> {
+    const waiting = [...this.#waiting];
+    if (waiting.length > 0 && (await this.isLastTurn())) this.#reject(waiting, 'The turn ended without reaching');
   }
 
   #reach(): void {
@@ -103,11 +112,6 @@ export class Hold implements Marker {
     const undo = onAbort(signal, () => aborted.resolve());
     await Promise.race([this.#released.promise, aborted.promise]);
     undo();
-  }
-
-  async #onTurnEnd(): Promise<void> {
-    const waiting = [...this.#waiting];
-    if (waiting.length > 0 && (await this.isLastTurn())) this.#reject(waiting, 'The turn ended without reaching');
   }
 
   #reject(waiting: readonly Waiter[], cause: string): void {
