@@ -113,3 +113,15 @@ test('a recording of chunks can be held, and stopped there', async () => {
   await thread.stop();
   expect([now().outcome, said(now())]).toEqual(['cancelled', ['hi', 'One']]);
 });
+
+function pause(interrupt) {
+  const [started, finished] = run();
+  const interrupts = [{ reason: 'confirmation', ...interrupt }];
+  return [started, { ...finished, outcome: { type: 'interrupt', interrupts } }];
+}
+
+test('an approval can be replayed after the time at which it would have expired', async () => {
+  const recording = [pause({ id: 'i', expiresAt: '2020-01-01T00:00:00Z' }), run(...text('Approved.'))];
+  const { now } = await start({ recording, history: ['go', { approve: true }] });
+  expect(said(now())).toEqual(['go', 'Approved.']);
+});

@@ -40,7 +40,7 @@ export function replayFetch({ runs }: Recording, currentPace: () => Pace): Fetch
     if ('problem' in choice) return Response.json({ code: 'ERR_NOT_RECORDED', error: choice.problem }, { status: 422 });
     const events = choice.run.events.map(({ ms, event }) => ({
       ms,
-      event: addressed(choice.suffix ? renamed(event, ids, choice.suffix) : event, sent),
+      event: addressed(withoutExpiry(choice.suffix ? renamed(event, ids, choice.suffix) : event), sent),
     }));
     return eventResponse((closed) => paced(events, currentPace(), closed), signal);
   };
@@ -65,6 +65,13 @@ async function* paced(entries: readonly RecordedEvent[], pace: Pace, closed: Abo
     expand(event);
     yield* expanded.splice(0);
   }
+}
+
+/** The time has passed long before most replays, and a client would then refuse to send the recorded answer. */
+function withoutExpiry(event: WireEvent): WireEvent {
+  if (event.type !== 'RUN_FINISHED' || event.outcome?.type !== 'interrupt') return event;
+  const interrupts = event.outcome.interrupts.map(({ expiresAt: _, ...interrupt }) => interrupt);
+  return { ...event, outcome: { ...event.outcome, interrupts } };
 }
 
 function addressed(event: WireEvent, { threadId, runId, messages }: RunAgentInput): WireEvent {
