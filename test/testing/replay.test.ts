@@ -125,3 +125,10 @@ test('an approval can be replayed after the time at which it would have expired'
   const { now } = await start({ recording, history: ['go', { approve: true }] });
   expect(said(now())).toEqual(['go', 'Approved.']);
 });
+
+test('an answer is followed by the run of its own turn, though the server uses one id for every interrupt', async () => {
+  const recording = ['A', 'B'].flatMap((word) => [pause({ id: 'i' }), run(...text(word, word))]);
+  const approving = (message) => [message, { approve: true }];
+  const { now } = await start({ recording, history: ['one', 'two', 'three'].flatMap(approving) });
+  expect(said(now())).toEqual(['one', 'A', 'two', 'B', 'three', 'A']);
+});

@@ -16,15 +16,14 @@ export type Choice = { readonly run: RecordedRun; readonly suffix: string } | { 
 /** Decides from the request alone, so that a worker that was stopped in between decides the same. */
 export function chooseRun(runs: readonly RecordedRun[], input: RunAgentInput): Choice {
   const cause = causeOf(input);
-  const answered = answeredIds(cause);
-  if (answered.length > 0) return continuation(runs, cause);
-
   const asked = input.messages.filter(({ role }) => role === 'user').map((each) => causeOf({ messages: [each] }));
-  const isSame = (other: RunCause | undefined) => plain(other?.message) === plain(cause.message);
+  const isSame = (other: RunCause | undefined) => plain(other?.message) === plain(asked.at(-1)?.message);
   const recorded = runs.filter(({ request }) => request?.message !== undefined && isSame(request));
   const captured = runs.filter(({ request }, at) => !request && waitsFor(runs[at - 1]).length === 0);
   const [candidates, turn] = recorded.length > 0 ? [recorded, asked.filter(isSame).length] : [captured, asked.length];
+  /** The run that begins the request's turn. */
   const run = candidates[(Math.max(turn, 1) - 1) % candidates.length];
+  if (answeredIds(cause).length > 0) return continuation(runs, cause, run);
   if (!run) {
     const known = [...new Set(runs.flatMap(({ request }) => request?.message ?? []))].map((text) => `"${text}"`);
     return { problem: `The recording has no answer to this message. It answers: ${known.join(', ')}.` };
@@ -34,7 +33,7 @@ export function chooseRun(runs: readonly RecordedRun[], input: RunAgentInput): C
   const suffix = isRepeat ? `~${asked.length}` : '';
   // The message is not new if its own run raised what the request cancels.
   const isCancelled = input.resume?.some(({ interruptId }) => waitsFor(run).some((id) => id + suffix === interruptId));
-  return isCancelled ? continuation(runs, causeOf({ ...input, messages: [] })) : { run, suffix };
+  return isCancelled ? continuation(runs, causeOf({ ...input, messages: [] }), run) : { run, suffix };
 }
 
 /** The ids of the messages, calls and interrupts that a run brings about. */
@@ -55,17 +54,20 @@ function idsOf(message: Message): string[] {
   return [message.id, ...((message.role === 'assistant' && message.toolCalls) || []).map(({ id }) => id)];
 }
 
-function continuation(runs: readonly RecordedRun[], cause: RunCause): Choice {
+function continuation(runs: readonly RecordedRun[], cause: RunCause, turnStart: RecordedRun | undefined): Choice {
   const answered = answeredIds(cause).map(original);
   const verdicts = ({ resume = [] }: RunCause) =>
     resume.map(({ interruptId, status, approved }) => [original(interruptId), status, approved].join()).sort();
   const onlyCancels = cause.resume?.every(({ status }) => status === 'cancelled');
-  const run = runs.find(({ request }, at) => {
+  const fitting = runs.filter(({ request }, at) => {
     const expected = request ? answeredIds(request) : waitsFor(runs[at - 1]);
     // What followed an approval must never be shown for a denial.
     const isSameVerdict = request ? String(verdicts(request)) === String(verdicts(cause)) : !onlyCancels;
     return isSameVerdict && expected.some((id) => answered.includes(id));
   });
+  // Some servers use the same ids in every turn.
+  const later = new Set(turnStart && runs.slice(runs.indexOf(turnStart)));
+  const run = fitting.find((each) => later.has(each)) ?? fitting[0];
   if (run) return { run, suffix: REPEAT.exec(answeredIds(cause).at(-1) ?? '')?.[0] ?? '' };
   return onlyCancels
     ? { run: EMPTY_RUN, suffix: '' }
