@@ -53,6 +53,12 @@ test.each([
   ['a web page', '<!doctype html>', 'chat.txt, line 1: expected JSON at "<!doctype html>".'],
   ["another protocol's stream", 'data: {"choices":[]}', 'chat.txt, line 1: an event has no type.'],
   ['an empty file', '\n', 'chat.txt: it holds no AG-UI run.'],
+  [
+    'a file that was read as bytes',
+    Buffer.from(sse),
+    'chat.txt: expected text or parsed JSON, and found an instance of Buffer.',
+  ],
+  ['an import that was not awaited', Promise.resolve(events), 'and found an instance of Promise.'],
   ['a newer format', '{"version":2,"runs":[]}', 'chat.txt, line 1: `version` must be 1'],
   ['a run without events', '{"version":1,"runs":[\n{}]}', 'chat.txt, line 2: a run needs an array of `events`.'],
 ])('%s is named with its place', (_name, source, message) => {

@@ -3,7 +3,7 @@ import { expandChunks } from '../client/stream/expand-chunks.js';
 import { isProtocolError } from '../client/stream/protocol-error.js';
 import type { WireEvent } from '../client/stream/stream-event.js';
 import { verifyOrder } from '../client/stream/verify-order.js';
-import { isObject } from '../shared/json.js';
+import { isObject, kindOf } from '../shared/json.js';
 import { type JsonValues, readJsonValues } from './json-values.js';
 import { RECORDING_VERSION, type RecordedEvent, type RecordedRun, type Recording, withoutEcho } from './recording.js';
 
@@ -18,6 +18,9 @@ type Refuse = (at: unknown, problem: string) => never;
  * is invalid, the error begins with `name` and the line.
  */
 export function readRecording(source: RecordingSource, name = 'The recording'): Recording {
+  if (ArrayBuffer.isView(source) || source instanceof Promise) {
+    throw new TypeError(`${name}: expected text or parsed JSON, and found ${kindOf(source)}.`);
+  }
   const { values, lineOf } = typeof source === 'string' ? parse(source, name) : { values: [source], lineOf: undefined };
   let count = 0;
   const refuse: Refuse = (at, problem) => {
