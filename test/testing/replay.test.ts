@@ -132,3 +132,11 @@ test('an answer is followed by the run of its own turn, though the server uses o
   const { now } = await start({ recording, history: ['one', 'two', 'three'].flatMap(approving) });
   expect(said(now())).toEqual(['one', 'A', 'two', 'B', 'three', 'A']);
 });
+
+test('a turn goes on past two frontend calls that have one id', async () => {
+  const call = (parentMessageId) =>
+    run({ type: 'TOOL_CALL_CHUNK', toolCallId: 'call_0', toolCallName: 'pick', parentMessageId, delta: '{}' });
+  const recording = [call('a'), call('b'), run(...text('Done.'))];
+  const { now } = await start({ recording, history: ['go', { respond: 1 }, { respond: 2 }] });
+  expect(now().messages.at(-1).content).toBe('Done.');
+});

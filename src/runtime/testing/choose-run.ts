@@ -23,7 +23,7 @@ export function chooseRun(runs: readonly RecordedRun[], input: RunAgentInput): C
   const [candidates, turn] = recorded.length > 0 ? [recorded, asked.filter(isSame).length] : [captured, asked.length];
   /** The run that begins the request's turn. */
   const run = candidates[(Math.max(turn, 1) - 1) % candidates.length];
-  if (answeredIds(cause).length > 0) return continuation(runs, cause, run);
+  if (answeredIds(cause).length > 0) return continuation(runs, cause, run, earlierResults(input.messages));
   if (!run) {
     const known = [...new Set(runs.flatMap(({ request }) => request?.message ?? []))].map((text) => `"${text}"`);
     return { problem: `The recording has no answer to this message. It answers: ${known.join(', ')}.` };
@@ -54,7 +54,19 @@ function idsOf(message: Message): string[] {
   return [message.id, ...((message.role === 'assistant' && message.toolCalls) || []).map(({ id }) => id)];
 }
 
-function continuation(runs: readonly RecordedRun[], cause: RunCause, turnStart: RecordedRun | undefined): Choice {
+/** How many results the turn has had already under the call id of its last message. */
+function earlierResults(messages: readonly Message[]): number {
+  const last = messages.at(-1);
+  if (last?.role !== 'tool') return 0;
+  return latestTurn(messages).filter((each) => each.role === 'tool' && each.toolCallId === last.toolCallId).length - 1;
+}
+
+function continuation(
+  runs: readonly RecordedRun[],
+  cause: RunCause,
+  turnStart: RecordedRun | undefined,
+  played = 0,
+): Choice {
   const answered = answeredIds(cause).map(original);
   const verdicts = ({ resume = [] }: RunCause) =>
     resume.map(({ interruptId, status, approved }) => [original(interruptId), status, approved].join()).sort();
@@ -65,9 +77,9 @@ function continuation(runs: readonly RecordedRun[], cause: RunCause, turnStart: 
     const isSameVerdict = request ? String(verdicts(request)) === String(verdicts(cause)) : !onlyCancels;
     return isSameVerdict && expected.some((id) => answered.includes(id));
   });
-  // Some servers use the same ids in every turn.
+  // Some servers use the same ids in every turn, or in every step.
   const later = new Set(turnStart && runs.slice(runs.indexOf(turnStart)));
-  const run = fitting.find((each) => later.has(each)) ?? fitting[0];
+  const run = fitting.filter((each) => later.has(each))[played] ?? fitting[0];
   if (run) return { run, suffix: REPEAT.exec(answeredIds(cause).at(-1) ?? '')?.[0] ?? '' };
   return onlyCancels
     ? { run: EMPTY_RUN, suffix: '' }
