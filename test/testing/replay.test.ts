@@ -113,3 +113,30 @@ test('a recording of chunks can be held, and stopped there', async () => {
   await thread.stop();
   expect([now().outcome, said(now())]).toEqual(['cancelled', ['hi', 'One']]);
 });
+
+function pause(interrupt) {
+  const [started, finished] = run();
+  const interrupts = [{ reason: 'confirmation', ...interrupt }];
+  return [started, { ...finished, outcome: { type: 'interrupt', interrupts } }];
+}
+
+test('an approval can be replayed after the time at which it would have expired', async () => {
+  const recording = [pause({ id: 'i', expiresAt: '2020-01-01T00:00:00Z' }), run(...text('Approved.'))];
+  const { now } = await start({ recording, history: ['go', { approve: true }] });
+  expect(said(now())).toEqual(['go', 'Approved.']);
+});
+
+test('an answer is followed by the run of its own turn, though the server uses one id for every interrupt', async () => {
+  const recording = ['A', 'B'].flatMap((word) => [pause({ id: 'i' }), run(...text(word, word))]);
+  const approving = (message) => [message, { approve: true }];
+  const { now } = await start({ recording, history: ['one', 'two', 'three'].flatMap(approving) });
+  expect(said(now())).toEqual(['one', 'A', 'two', 'B', 'three', 'A']);
+});
+
+test('a turn goes on past two frontend calls that have one id', async () => {
+  const call = (parentMessageId) =>
+    run({ type: 'TOOL_CALL_CHUNK', toolCallId: 'call_0', toolCallName: 'pick', parentMessageId, delta: '{}' });
+  const recording = [call('a'), call('b'), run(...text('Done.'))];
+  const { now } = await start({ recording, history: ['go', { respond: 1 }, { respond: 2 }] });
+  expect(now().messages.at(-1).content).toBe('Done.');
+});

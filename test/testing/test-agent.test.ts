@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { toolOf } from '../support/agents.js';
 import { said, until } from '../support/client.js';
+import { calls, modelOfSteps, says } from '../support/models.js';
 import { shop } from '../support/shop.js';
 import { decide, eventually, start, twoCards } from './support.js';
 
@@ -55,6 +56,10 @@ test("a frontend call that the history leaves open goes to the page's handler", 
 test.each([
   [{ history: ['hi', { approve: true }] }, 'Step 2 of `history`, {"approve":true}, failed. No interrupt is open.'],
   [{ history: [{ role: 'user', content: 'hi' }] }, 'A step is a message as a string'],
+  [{ history: 'hi' }, '`history` must be a list'],
+  [{ history: [' '] }, 'Step 1 of `history`, " ", failed. The message is empty.'],
+  [{ fault: { type: 'run-error', code: 'ERR_RATE_LIMIT' } }, /`fault.code` must be one of .*ERR_PROVIDER_RATE_LIMIT/],
+  [{ fault: { type: 'tool-error', tool: { name: 'refund' } } }, "`fault.tool` must be a tool's name"],
   [{ hold: 'middle' }, '`hold` must be'],
   [{ fault: 'http' }, '`fault` must be one of'],
   [{ fault: { type: 'http-error', status: 200 } }, '400 to 599'],
@@ -196,4 +201,41 @@ test('`modelCalls` has what each model was sent since the history, streamed or n
     { role: 'system', content: 'Be brief.' },
     { role: 'user', content: [{ text: 'two' }] },
   ]);
+});
+
+test("`locals` gets the headers of a client that uses the test agent's fetch", async () => {
+  const agent = defineAgent({ name: 'a', run: (run) => run.text(`Hello, ${run.locals.token}.`) });
+  const { fetch } = await start({ agent, locals: ({ headers }) => ({ token: headers.get('authorization') }) });
+  const initialMessages = [{ id: 'm', role: 'user', content: 'hi' }];
+  const headers = { authorization: 'ann', origin: 'https://app.example' };
+  const official = new HttpAgent({ url: '/any', fetch, headers, initialMessages });
+  await official.runAgent();
+  expect(said(official).at(-1)).toBe('Hello, ann.');
+});
+
+test('a tool source is asked once in a run, as it is without a test agent', async () => {
+  const look = toolOf('look', () => 1);
+  const source = { listTools: vi.fn(async () => ({ tools: [look], errors: [] })) };
+  const model = modelOfSteps(calls('look', {}), calls('look', {}), says('{"ok":true}'));
+  const agent = defineAgent({ name: 'a', model, tools: [source], output: z.object({ ok: z.boolean() }) });
+  const { thread, executions } = await start({ agent });
+  await thread.send('go');
+  expect([executions.length, source.listTools.mock.calls.length]).toEqual([2, 1]);
+});
+
+test('a history gives an approval to an approval and an answer to a question, whichever is first', async () => {
+  const pay = toolOf('pay', () => 'paid', { needsApproval: true });
+  const agent = defineAgent({
+    name: 'a',
+    async run(run) {
+      const outcomes = await Promise.all([run.ask({ message: 'Who?' }), run.call(pay, {})]);
+      run.text(outcomes.map(({ value }) => value).join());
+    },
+  });
+  const steps = [{ approve: true }, { answer: 'me' }];
+  for (const order of [steps, steps.toReversed()]) {
+    expect(said((await start({ agent, history: ['go', ...order] })).now()).at(-1)).toBe('me,paid');
+  }
+  await expect(start({ agent, history: ['go', steps[0], steps[0]] })).rejects.toThrow('No approval is open');
+  await expect(start({ agent, history: ['go', steps[1], steps[1]] })).rejects.toThrow('No question is open');
 });

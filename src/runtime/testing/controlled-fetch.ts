@@ -38,10 +38,12 @@ export function controlledFetch(
   }
 
   return async (input, init) => {
-    const { body, signal } = await readCall(input, init);
+    const { body, headers, signal } = await readCall(input, init);
     disposed.throwIfAborted();
     signal?.throwIfAborted();
-    const headers = { 'content-type': 'application/json' };
+    // The agent is reached at any URL, and only Server-Sent Events can be held or cut.
+    for (const name of ['host', 'origin', 'accept']) headers.delete(name);
+    headers.set('content-type', 'application/json');
     const request = new Request(TEST_URL, { method: 'POST', headers, body });
     const sent = parseJson(body);
     const followsThread = asksToFollow(sent);
@@ -54,7 +56,10 @@ export function controlledFetch(
     if (isRun(sent)) {
       onRun(sent);
       const refused = refusal(sent);
-      if (refused) return refused;
+      if (refused) {
+        void hold.onTurnEnd();
+        return refused;
+      }
       // A command that is sent beside an open stream waits behind the run in it, unless it is an answer.
       const opensStream = followsThread || !sent.agUiLocal;
       if (opensStream) controls.isResuming = false;
@@ -63,6 +68,7 @@ export function controlledFetch(
 
     const response = await handle(request);
     if (endsRun) hold.releaseIfPaused();
+    if (isRun(sent) && !response.ok) void hold.onTurnEnd();
     if (!isEventStream(response) || !(followsThread || isRun(sent))) return response;
     const controlled = (closed: AbortSignal) =>
       hold.apply(faults.cut(eventsIn(response.body, closed), threadId, followsThread), followsThread, closed);

@@ -85,6 +85,7 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
   if (!agent === (options.recording === undefined)) {
     throw new TypeError('A test agent needs either an `agent` or a `recording`.');
   }
+  if (!Array.isArray(history)) throw new TypeError("`history` must be a list of steps, such as ['Hello'].");
   assertPoint(options.hold, 'hold');
   assertPace(pace);
   signal?.throwIfAborted();
@@ -159,7 +160,8 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
 
   signal?.addEventListener('abort', dispose);
   try {
-    await playHistory(thread, history, recording ? calledTools(recording) : ((agent as Agent).frontendTools ?? []));
+    const frontendTools = recording ? calledTools(recording) : ((agent as Agent).frontendTools ?? []);
+    await playHistory(thread, history, { frontendTools, isRecording: Boolean(recording) });
     signal?.throwIfAborted();
   } catch (error) {
     await dispose();
