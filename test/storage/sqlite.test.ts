@@ -41,16 +41,23 @@ for (const [name, Driver] of Object.entries(SQLITE_DRIVERS)) {
       },
     );
 
-    test('a durable append is synced to the disk, whatever the setting, which it leaves as it was', async () => {
-      const { database, store, expected } = await storeWithThread();
-      database.exec(`
-        PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE levels (level);
+    // Only level 3, EXTRA, syncs the removal of a rollback journal.
+    test.each([
+      ['DELETE', 2],
+      ['WAL', 1],
+    ])(
+      'a durable append is synced to the disk in %s mode at level %i, which it leaves as it was',
+      async (mode, level) => {
+        const { database, store, expected } = await storeWithThread();
+        database.exec(`
+        PRAGMA journal_mode = ${mode}; PRAGMA synchronous = ${level}; CREATE TABLE levels (level);
         CREATE TRIGGER note_level AFTER INSERT ON agui_chunks BEGIN INSERT INTO levels SELECT * FROM pragma_synchronous; END`);
-      const next = await store.append(KEY, change({ expected, records: ['b'], time: 2, durable: true }));
-      await store.append(KEY, change({ expected: next, records: ['c'], time: 3 }));
-      const levels = database.prepare('SELECT level FROM levels').all();
-      expect(levels.map(({ level }) => level)).toEqual([2, 1]);
-    });
+        const next = await store.append(KEY, change({ expected, records: ['b'], time: 2, durable: true }));
+        await store.append(KEY, change({ expected: next, records: ['c'], time: 3 }));
+        const levels = database.prepare('SELECT level FROM levels').all();
+        expect(levels).toEqual([{ level: 3 }, { level }]);
+      },
+    );
 
     test('a lease lasts while its holder lives, and comes free after it has died', async () => {
       vi.useFakeTimers();

@@ -22,7 +22,7 @@ export interface Sql {
   durably<T>(work: () => T): T;
 }
 
-const SYNCHRONOUS_FULL = 2;
+const SYNCHRONOUS_EXTRA = 3;
 
 // It only ever gains tables: a process of an older release may share the file, and inserts its rows by position.
 // For the same reason triggers, which that process runs too, remove a deleted thread's appends and files.
@@ -99,11 +99,12 @@ export function prepareDatabase(database: SqliteDatabase): Sql {
         throw error;
       }
     },
-    // In WAL mode, better-sqlite3 by default lets a power cut undo the latest commits.
+    // In WAL mode, better-sqlite3 by default lets a power cut undo the latest commits. With a rollback journal even
+    // FULL does: the commit is the journal's removal, which only EXTRA syncs.
     durably(work) {
       const level = sql.rows<{ synchronous: number }>('SELECT * FROM pragma_synchronous')[0]?.synchronous;
-      if (Number(level) >= SYNCHRONOUS_FULL) return work();
-      database.exec(`PRAGMA synchronous = ${SYNCHRONOUS_FULL}`);
+      if (Number(level) >= SYNCHRONOUS_EXTRA) return work();
+      database.exec(`PRAGMA synchronous = ${SYNCHRONOUS_EXTRA}`);
       try {
         return work();
       } finally {
