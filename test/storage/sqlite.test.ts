@@ -6,6 +6,13 @@ import { SQLITE_DRIVERS, sqliteFile } from './sqlite-drivers.js';
 const KEY = { namespace: '', principal: '', threadId: 't-1' };
 const change = (fields) => ({ id: crypto.randomUUID(), status: 'idle', ...fields });
 
+test.each([undefined, 'threads.db', SQLITE_DRIVERS['better-sqlite3'], {}])(
+  'what is no open database is refused: %#',
+  (wrong) => {
+    expect(() => sqliteSessions(wrong)).toThrow('takes an open database');
+  },
+);
+
 for (const [name, Driver] of Object.entries(SQLITE_DRIVERS)) {
   describe.skipIf(!Driver)(name, () => {
     async function storeWithThread() {
@@ -24,10 +31,13 @@ for (const [name, Driver] of Object.entries(SQLITE_DRIVERS)) {
       expect(await store.append(KEY, append)).toMatchObject({ count: 2 });
     });
 
-    test('a closed database is unavailable', async () => {
+    test('a closed database is unavailable, and the error says why', async () => {
       const { database, store } = await storeWithThread();
       database.close();
-      await expect(store.read(KEY)).rejects.toMatchObject({ code: 'ERR_STORAGE_UNAVAILABLE' });
+      await expect(store.read(KEY)).rejects.toMatchObject({
+        code: 'ERR_STORAGE_UNAVAILABLE',
+        message: expect.stringMatching(/not open|finalized/),
+      });
     });
 
     test.each(["UPDATE agui_chunks SET json = '[tru'", 'DELETE FROM agui_chunks', "UPDATE agui_heads SET count = 'x'"])(

@@ -75,9 +75,10 @@ export function prepareDatabase(database: SqliteDatabase): Sql {
       statements.set(sql, statement);
       return work(statement);
     } catch (cause) {
+      const { message } = cause as Error;
       // The two drivers share SQLite's messages, but not its error codes.
-      const code = /disk is full/.test(String(cause)) ? 'ERR_STORAGE_FULL' : 'ERR_STORAGE_UNAVAILABLE';
-      throw new StorageError(code, 'The SQLite database refused a statement.', { cause });
+      const code = /disk is full/.test(message) ? 'ERR_STORAGE_FULL' : 'ERR_STORAGE_UNAVAILABLE';
+      throw new StorageError(code, `The SQLite database refused a statement: ${message}`, { cause });
     }
   }
 

@@ -45,6 +45,11 @@ const NO_LIMIT = -1;
  * streamHandler({ agent, threads, sessions: sqliteSessions(new DatabaseSync('threads.db')) });
  */
 export function sqliteSessions(database: SqliteDatabase, options: SqliteSessionsOptions = {}): SessionStore {
+  if (typeof database?.prepare !== 'function' || typeof database.exec !== 'function') {
+    throw new TypeError(
+      'sqliteSessions takes an open database from node:sqlite or better-sqlite3, not a path or a promise.',
+    );
+  }
   const sql = prepareDatabase(database);
   const leases = sqliteLeases(sql, leaseTimes(options));
 
