@@ -91,7 +91,8 @@ export class Listener {
   async verify(): Promise<void> {
     const phase = this.#phase;
     if (phase.name !== 'live' || this.#probes.size > 0) return;
-    if (!(await this.#probe().catch(() => false))) this.#reopen(phase.client, RECONNECT_MS);
+    // A probe that could not be sent says nothing. If the pool is that busy, this connection is all that keeps the leases.
+    if (!(await this.#probe().catch(() => true))) this.#reopen(phase.client, RECONNECT_MS);
   }
 
   #open(isBehindPooler = false): void {

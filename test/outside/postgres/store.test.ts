@@ -191,6 +191,25 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     await eventually(() => listener.mock.calls).toContainEqual([version]);
   });
 
+  test('a host whose pool is busy keeps its listener, and so its lease', async () => {
+    const config = await servers.database();
+    const pool = poolOn({ ...config, max: 1, connectionTimeoutMillis: 1000 });
+    const [store, other] = [postgresSessions(pool, { leaseMs: 200, stallMs: 600_000 }), storeOn(config)];
+    const admin = poolOn(config);
+    const release = await store.lock(KEY, 0);
+    await eventually(() => listenersOn(admin)).toBe(1);
+    // As a tool does that shares the pool, for a transaction.
+    const borrowed = await pool.connect();
+    // Each silence of the lease is told, and makes the host check its listener.
+    const listener = vi.fn();
+    onTestFinished(store.watch(KEY, listener));
+    await eventually(() => listener.mock.calls.length).toBeGreaterThan(6);
+    const isLocked = await other.isLocked(KEY);
+    borrowed.release();
+    await release();
+    expect(isLocked).toBe(true);
+  });
+
   test('ending the pool closes the listener too', async () => {
     const config = await servers.database();
     const [pool, admin] = [poolOn(config), poolOn(config)];
