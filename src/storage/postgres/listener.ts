@@ -124,7 +124,11 @@ export class Listener {
   /** True if a notification from another connection arrives. */
   #probe(): Promise<boolean> {
     const payload = crypto.randomUUID();
-    const query = { text: 'SELECT pg_notify($1, $2)', values: [this.#probeChannel, payload] };
+    const query = {
+      text: 'SELECT pg_notify($1, $2)',
+      values: [this.#probeChannel, payload],
+      query_timeout: QUERY_TIMEOUT_MS,
+    };
     return new Promise<boolean>((resolve, reject) => {
       this.#probes.set(payload, () => resolve(true));
       // In two steps, so that a process that was blocked meanwhile reads its socket before it gives up.

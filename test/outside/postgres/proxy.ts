@@ -26,6 +26,7 @@ export async function startProxy(config) {
   const folder = mkdtempSync(join(tmpdir(), 'agui-local-'));
   const links = new Set();
   let losing;
+  let silencing;
   let isCut = false;
 
   const proxy = {
@@ -36,6 +37,11 @@ export async function startProxy(config) {
     loseReplyTo: (text, { staysCut = false } = {}) =>
       new Promise((resolve) => {
         losing = { text, staysCut, resolve };
+      }),
+    /** The next connection that sends `text` stays open, and gets no reply from then on. */
+    silenceAt: (text) =>
+      new Promise((resolve) => {
+        silencing = { text, resolve };
       }),
     cut() {
       isCut = true;
@@ -59,6 +65,11 @@ export async function startProxy(config) {
     const readMessages = messageReader((type, message) => {
       if (type === 'P' || type === 'Q') proxy.roundTrips.push(message.toString('utf8', 5).replaceAll('\0', '').trim());
       link.listens ||= type === 'Q' && message.includes('LISTEN');
+      if (silencing && message.includes(silencing.text)) {
+        link.isSilent = true;
+        silencing.resolve();
+        silencing = undefined;
+      }
       if (losing && message.includes(losing.text)) [loss, losing] = [losing, undefined];
     });
     client.on('data', readMessages).pipe(database);

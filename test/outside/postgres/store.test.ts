@@ -210,6 +210,24 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     expect(isLocked).toBe(true);
   });
 
+  test("a connection that goes silent during the listener's probe does not stay borrowed", async () => {
+    const proxy = await startProxy(await servers.database());
+    const pool = poolOn({ ...proxy.config, max: 1 });
+    const store = postgresSessions(pool, { leaseMs: 600_000 });
+    await store.list(KEY);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    const silenced = proxy.silenceAt('SELECT pg_notify($1');
+    const stop = store.watch(KEY, () => {});
+    await silenced;
+    stop();
+    await vi.advanceTimersByTimeAsync(30_000);
+    vi.useRealTimers();
+    const borrowed = pool.totalCount - pool.idleCount;
+    // The pool could not end while it waits for a reply.
+    proxy.cut();
+    expect(borrowed).toBe(0);
+  });
+
   test('ending the pool closes the listener too', async () => {
     const config = await servers.database();
     const [pool, admin] = [poolOn(config), poolOn(config)];
