@@ -43,6 +43,16 @@ function inBackground(ms: number, run: () => void): Timer {
   return timer;
 }
 
+/** Made from the pool's own class and settings, so that nothing here imports `pg`. */
+function clientOf(pool: PostgresPool): Client | undefined {
+  try {
+    return new (pool as PostgresPool & { Client: new (options: object) => Client }).Client(pool.options);
+  } catch {
+    // `pg` throws for a malformed URL, or a certificate file that it cannot read. That is a failure to connect.
+    return undefined;
+  }
+}
+
 /**
  * A host's one connection beside its pool, open while it has runs or followers. It hears notifications, and it holds
  * the advisory lock `hostId`, by which others tell a host that is blocked from one that has died.
@@ -98,8 +108,11 @@ export class Listener {
   #open(isBehindPooler = false): void {
     const pool = this.#pool;
     if (!pool || pool.ending || this.#users.size === 0) return;
-    // The pool's own class and settings, so that nothing here imports `pg`.
-    const client = new (pool as PostgresPool & { Client: new (options: object) => Client }).Client(pool.options);
+    const client = clientOf(pool);
+    if (!client) {
+      this.#openAfter(RECONNECT_MS);
+      return;
+    }
     for (const event of ['error', 'end'] as const) client.on(event, () => this.#reopen(client, RECONNECT_MS));
     client.on('notification', ({ channel, payload = '' }) =>
       channel === CHANNEL ? this.#events.onNotification(payload) : this.#probes.get(payload)?.(),
@@ -142,7 +155,10 @@ export class Listener {
   }
 
   #reopen(client: Client, afterMs: number): void {
-    if (!this.#isCurrent(client)) return;
+    if (this.#isCurrent(client)) this.#openAfter(afterMs);
+  }
+
+  #openAfter(afterMs: number): void {
     const timer = inBackground(afterMs, () => {
       this.#phase = { name: 'closed' };
       this.#open(afterMs === REPROBE_MS);

@@ -228,6 +228,19 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     expect(borrowed).toBe(0);
   });
 
+  test('a connection string that is no URL is a storage error each time, and for `listen` it means polling', async () => {
+    const config = await servers.database();
+    const badPool = () => poolOn({ connectionString: 'postgres://agui:pass#word@127.0.0.1/db' });
+    const store = postgresSessions(badPool());
+    onTestFinished(store.watch(KEY, () => {}));
+    const failure = { code: 'ERR_STORAGE_UNAVAILABLE', message: expect.stringContaining('Invalid URL') };
+    for (const _ of ['first', 'second']) await expect(store.lock(KEY, 0)).rejects.toMatchObject(failure);
+
+    const listener = vi.fn();
+    onTestFinished(storeOn(config, { listen: badPool(), leaseMs: 600_000 }).watch(KEY, listener));
+    await eventually(() => listener.mock.calls.length).toBe(1);
+  });
+
   test('ending the pool closes the listener too', async () => {
     const config = await servers.database();
     const [pool, admin] = [poolOn(config), poolOn(config)];
