@@ -11,7 +11,7 @@ import {
 } from '../session-store.js';
 import { limitOf } from '../thread-head.js';
 import { openDatabase, type PostgresPool } from './database.js';
-import { escapeText, type LogRow, recordsIn, topicOf, unescapeText, versionValues } from './encoding.js';
+import { byteaArray, escapeText, type LogRow, recordsIn, topicOf, unescapeText, versionValues } from './encoding.js';
 import { postgresLeases } from './leases.js';
 import { CHANNEL } from './schema.js';
 import { ThreadWatchers } from './watchers.js';
@@ -35,7 +35,7 @@ const ownerText = ({ namespace, principal }: ThreadOwner) => JSON.stringify([nam
 
 const fileValues = (files: readonly StoredFile[] = []) => [
   files.map(({ id }) => escapeText(id)),
-  files.map(({ bytes }) => bytes),
+  byteaArray(files.map(({ bytes }) => bytes)),
 ];
 
 /**

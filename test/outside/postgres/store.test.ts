@@ -102,6 +102,15 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     expect(await locked.release()).toEqual([text]);
   });
 
+  test('an append takes as many bytes of files as a request may have by default', async () => {
+    const store = storeOn(await servers.database(), { retryMs: 0 });
+    const size = 16 * 2 ** 20;
+    const files = Array.from({ length: 16 }, (_, n) => ({ id: `f-${n}`, bytes: new Uint8Array(size).fill(n) }));
+    await store.append(KEY, change({ files }));
+    expect(await store.storedBytes(KEY)).toBe(16 * size + '["a"]'.length);
+    expect(Buffer.compare(await store.readFile(KEY, 'f-15'), files[15].bytes)).toBe(0);
+  });
+
   test('a damaged thread is named, leaves its lock free, and can be deleted', async () => {
     const config = await servers.database();
     const store = storeOn(config);
