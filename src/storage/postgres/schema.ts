@@ -6,28 +6,29 @@ export const CHANNEL = 'agui_threads';
 // Threads and owners are keyed by a digest, because an index entry holds only a few thousand bytes.
 // Within a function each statement has a snapshot of its own, so it sees what the one before it had to wait for.
 const VERSION_1 = `
-  CREATE TABLE agui_threads (
+  CREATE TABLE IF NOT EXISTS agui_threads (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, key bytea NOT NULL UNIQUE, owner bytea NOT NULL,
     namespace text NOT NULL, principal text NOT NULL, thread_id text COLLATE "C" NOT NULL,
     creation text NOT NULL DEFAULT gen_random_uuid(), count integer NOT NULL, bytes bigint NOT NULL,
     title text NOT NULL, status text NOT NULL, created_at float8 NOT NULL, updated_at float8 NOT NULL);
-  CREATE INDEX agui_threads_by_change ON agui_threads (owner, updated_at DESC);
-  CREATE TABLE agui_chunks (
+  CREATE INDEX IF NOT EXISTS agui_threads_by_change ON agui_threads (owner, updated_at DESC);
+  CREATE TABLE IF NOT EXISTS agui_chunks (
     thread bigint REFERENCES agui_threads ON DELETE CASCADE, start integer, count integer NOT NULL,
     append_id text NOT NULL, records text NOT NULL, PRIMARY KEY (thread, start));
-  CREATE TABLE agui_files (
+  CREATE TABLE IF NOT EXISTS agui_files (
     thread bigint REFERENCES agui_threads ON DELETE CASCADE, id text, bytes bytea NOT NULL, PRIMARY KEY (thread, id));
-  CREATE TABLE agui_notes (
+  CREATE TABLE IF NOT EXISTS agui_notes (
     thread bigint REFERENCES agui_threads ON DELETE CASCADE, name text, namespace bytea NOT NULL,
     attempt text NOT NULL, note text NOT NULL, PRIMARY KEY (thread, name));
-  CREATE INDEX agui_notes_by_namespace ON agui_notes (namespace);
-  CREATE TABLE agui_leases (
+  CREATE INDEX IF NOT EXISTS agui_notes_by_namespace ON agui_notes (namespace);
+  CREATE TABLE IF NOT EXISTS agui_leases (
     key bytea PRIMARY KEY, holder text NOT NULL, host bigint NOT NULL,
     renewed_at timestamptz NOT NULL, lease interval NOT NULL, stall interval NOT NULL);
 
-  CREATE FUNCTION agui_digest(text) RETURNS bytea LANGUAGE sql STABLE AS $f$ SELECT sha256(convert_to($1, 'UTF8')) $f$;
+  CREATE OR REPLACE FUNCTION agui_digest(text) RETURNS bytea LANGUAGE sql STABLE
+  AS $f$ SELECT sha256(convert_to($1, 'UTF8')) $f$;
 
-  CREATE FUNCTION agui_read(_key text, _creation text, _count bigint)
+  CREATE OR REPLACE FUNCTION agui_read(_key text, _creation text, _count bigint)
   RETURNS TABLE (creation text, count integer, records text) LANGUAGE plpgsql AS $f$ BEGIN
     RETURN QUERY SELECT t.creation, t.count, c.records FROM agui_threads t
     LEFT JOIN agui_chunks c ON c.thread = t.id
@@ -35,7 +36,8 @@ const VERSION_1 = `
     WHERE t.key = agui_digest(_key) ORDER BY c.start;
   END $f$;
 
-  CREATE FUNCTION agui_add_files(_key text, _ids text[], _files bytea[]) RETURNS boolean LANGUAGE plpgsql AS $f$
+  CREATE OR REPLACE FUNCTION agui_add_files(_key text, _ids text[], _files bytea[])
+  RETURNS boolean LANGUAGE plpgsql AS $f$
   DECLARE _thread bigint; BEGIN
     SELECT id INTO _thread FROM agui_threads WHERE key = agui_digest(_key) FOR NO KEY UPDATE;
     IF NOT FOUND THEN RETURN false; END IF;
@@ -47,7 +49,7 @@ const VERSION_1 = `
   END $f$;
 
   -- The server commits transactions that notify one at a time. So the one that waits for the disk does not notify.
-  CREATE PROCEDURE agui_append(
+  CREATE OR REPLACE PROCEDURE agui_append(
     _key text, _owner text, _names text[], _topic text, _id text, _creation text, _start bigint, _added integer,
     _records text, _title text, _status text, _time float8, _durable boolean, _file_ids text[], _files bytea[],
     INOUT creation text DEFAULT NULL, INOUT count integer DEFAULT NULL) LANGUAGE plpgsql AS $f$
@@ -80,7 +82,7 @@ const VERSION_1 = `
 
   -- Nobody could renew while the server was down, and its recovery takes time, so a restart counts as a stall.
   -- So does an overdue lease whose host's listener still has the advisory lock of that host.
-  CREATE FUNCTION agui_is_held(_lease agui_leases) RETURNS boolean LANGUAGE plpgsql AS $f$ BEGIN
+  CREATE OR REPLACE FUNCTION agui_is_held(_lease agui_leases) RETURNS boolean LANGUAGE plpgsql AS $f$ BEGIN
     IF _lease.renewed_at + _lease.lease > clock_timestamp() THEN RETURN true; END IF;
     IF _lease.renewed_at < pg_postmaster_start_time() THEN
       RETURN pg_postmaster_start_time() + greatest(_lease.lease, _lease.stall) > clock_timestamp();
@@ -91,7 +93,7 @@ const VERSION_1 = `
   END $f$;
 
   -- No row means that the lock is taken. A lease need not wait for the disk: the first append under it syncs both.
-  CREATE FUNCTION agui_lock(
+  CREATE OR REPLACE FUNCTION agui_lock(
     _key text, _holder text, _host bigint, _lease_ms float8, _stall_ms float8, _reads boolean, _creation text, _count bigint)
   RETURNS TABLE (creation text, count integer, records text) LANGUAGE plpgsql AS $f$ BEGIN
     SET LOCAL synchronous_commit = off;
@@ -105,7 +107,8 @@ const VERSION_1 = `
     IF NOT FOUND THEN RETURN NEXT; END IF;
   END $f$;
 
-  CREATE FUNCTION agui_unlock(_key text, _holder text, _topic text) RETURNS TABLE (id text) LANGUAGE plpgsql AS $f$ BEGIN
+  CREATE OR REPLACE FUNCTION agui_unlock(_key text, _holder text, _topic text)
+  RETURNS TABLE (id text) LANGUAGE plpgsql AS $f$ BEGIN
     SET LOCAL synchronous_commit = off;
     DELETE FROM agui_leases WHERE key = agui_digest(_key) AND holder = _holder;
     IF FOUND THEN
@@ -116,7 +119,10 @@ const VERSION_1 = `
   END $f$;
 `;
 
-/** A release only ever adds to this list. One whose step older hosts cannot live with also raises `oldest_version`. */
+/**
+ * A release only ever adds to this list. One whose step older hosts cannot live with also raises `oldest_version`.
+ * Each step must be safe to repeat: whoever empties or drops every table loses the version, and leaves the rest.
+ */
 const UPGRADES = [VERSION_1];
 
 // It is one transaction. Hosts that start together queue at the lock, and the later ones find nothing left to do.

@@ -47,6 +47,20 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     expect((await admin.query('TABLE agui_threads')).rowCount).toBe(1);
   });
 
+  test.each([
+    ['emptied', 'TRUNCATE'],
+    ['dropped', 'DROP TABLE'],
+  ])('a new store works after a tool that knows no functions has %s every table', async (_, command) => {
+    const config = await servers.database();
+    const admin = poolOn(config);
+    await storeOn(config).append(KEY, change());
+    const { rows } = await admin.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    await admin.query(`${command} ${rows.map(({ tablename }) => tablename).join()} CASCADE`);
+    const store = storeOn(config);
+    expect(await store.append(KEY, change())).toMatchObject({ count: 1 });
+    await (await store.lock(KEY, 0))();
+  });
+
   test('a role that may create nothing is told so, and works once the tables are there', async () => {
     const config = await servers.database();
     const admin = poolOn(config);
