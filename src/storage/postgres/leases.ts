@@ -17,6 +17,7 @@ export interface Lease {
 export interface Leases {
   take(name: string, waitMs: number, onLost?: () => void, read?: { since?: ThreadVersion }): Promise<Lease | undefined>;
   isHeld(name: string): Promise<boolean>;
+  isHeldHere(name: string): boolean;
 }
 
 const RENEW = `
@@ -107,11 +108,13 @@ export function postgresLeases(query: Query, listener: Listener, { leaseMs, stal
     };
   };
 
+  const isHeldHere = (name: string) => [...held.values()].some((lease) => lease.name === name);
+
   async function isHeld(name: string): Promise<boolean> {
     // A holder in this process is known to be alive, however late it is with its renewal.
-    if ([...held.values()].some((lease) => lease.name === name)) return true;
+    if (isHeldHere(name)) return true;
     const rows = await query('SELECT FROM agui_leases l WHERE key = agui_digest($1) AND agui_is_held(l)', [name]);
     return rows.length > 0;
   }
-  return { take, isHeld };
+  return { take, isHeld, isHeldHere };
 }

@@ -22,7 +22,7 @@ export interface PostgresSessionsOptions extends LeaseOptions {
    * transaction pooler, give one that goes straight to the database. `false` polls, and opens nothing beside the pool.
    */
   readonly listen?: PostgresPool | false;
-  /** How long an attempt to store something waits for a database that cannot be reached. Default: 60,000. */
+  /** How long a write, or a run's read of a file, waits for a database that cannot be reached. Default: 60,000. */
   readonly retryMs?: number;
 }
 
@@ -32,6 +32,8 @@ const SELECT_SUMMARIES = `
 const THREAD = '(SELECT id FROM agui_threads WHERE key = agui_digest($1))';
 
 const ownerText = ({ namespace, principal }: ThreadOwner) => JSON.stringify([namespace, principal]);
+
+const notesIn = (rows: { note: string }[]): StoredNote[] => rows.map(({ note }) => JSON.parse(note));
 
 const fileValues = (files: readonly StoredFile[] = []) => [
   files.map(({ id }) => escapeText(id)),
@@ -63,16 +65,14 @@ export function postgresSessions(pool: PostgresPool, options: PostgresSessionsOp
   /** The thread's key is `$1`. */
   const rowsOf = <Row>(key: ThreadKey, text: string, ...values: unknown[]) =>
     query<Row>(text, [keyText(key), ...values]);
+  /** For what a run needs besides appends. While the thread runs here, it waits for the database as long as they do. */
+  const rowsForRun = <Row>(key: ThreadKey, text: string, ...values: unknown[]) =>
+    query<Row>(text, [keyText(key), ...values], leases.isHeldHere(keyText(key)) ? retryMs : undefined);
   const hasRows = async (rows: Promise<unknown[]>) => (await rows).length > 0;
 
   async function summaries(where: string, ...values: unknown[]): Promise<ThreadSummary[]> {
     const rows = await query<ThreadSummary>(`${SELECT_SUMMARIES} WHERE ${where}`, values);
     return rows.map((row) => ({ ...row, threadId: unescapeText(row.threadId), title: unescapeText(row.title) }));
-  }
-
-  async function notes(where: string, ...values: unknown[]): Promise<StoredNote[]> {
-    const rows = await query<{ note: string }>(`SELECT note FROM agui_notes WHERE ${where}`, values);
-    return rows.map(({ note }) => JSON.parse(note));
   }
 
   return {
@@ -129,21 +129,25 @@ export function postgresSessions(pool: PostgresPool, options: PostgresSessionsOp
         WHERE key = agui_digest($1) FOR KEY SHARE
         ON CONFLICT (thread, name) DO UPDATE SET attempt = n.attempt WHERE n.attempt = $4 RETURNING 1`;
       const note = JSON.stringify({ key, name, value });
-      return hasRows(rowsOf(key, text, escapeText(name), escapeText(key.namespace), crypto.randomUUID(), note));
+      return hasRows(rowsForRun(key, text, escapeText(name), escapeText(key.namespace), crypto.randomUUID(), note));
     },
 
-    readNote: async (key, name) =>
-      (await notes(`thread = ${THREAD} AND name = $2`, keyText(key), escapeText(name)))[0]?.value,
+    async readNote(key, name) {
+      const text = `SELECT note FROM agui_notes WHERE thread = ${THREAD} AND name = $2`;
+      return notesIn(await rowsForRun(key, text, escapeText(name)))[0]?.value;
+    },
 
-    listNotes: (namespace, prefix) =>
-      notes('namespace = agui_digest($1) AND starts_with(name, $2)', escapeText(namespace), escapeText(prefix)),
+    async listNotes(namespace, prefix) {
+      const text = 'SELECT note FROM agui_notes WHERE namespace = agui_digest($1) AND starts_with(name, $2)';
+      return notesIn(await query(text, [escapeText(namespace), escapeText(prefix)]));
+    },
 
     addFile: (key, file) =>
       hasRows(query('SELECT WHERE agui_add_files($1, $2, $3)', [keyText(key), ...fileValues([file])], retryMs)),
 
     async readFile(key, id) {
       const text = `SELECT bytes FROM agui_files WHERE thread = ${THREAD} AND id = $2`;
-      return (await rowsOf<Pick<StoredFile, 'bytes'>>(key, text, escapeText(id)))[0]?.bytes;
+      return (await rowsForRun<Pick<StoredFile, 'bytes'>>(key, text, escapeText(id)))[0]?.bytes;
     },
 
     async listFiles(key) {

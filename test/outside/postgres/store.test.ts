@@ -183,6 +183,29 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     await eventually(() => other.isLocked(KEY)).toBe(false);
   });
 
+  test("a run's files and notes wait for the database, and those of other threads do not", async () => {
+    const proxy = await startProxy(await servers.database());
+    const store = storeOn(proxy.config, { leaseMs: 600_000 });
+    await store.append(KEY, change({ files: [{ id: 'f', bytes: Uint8Array.of(7) }] }));
+    await store.addNote(KEY, 'old', 1);
+    const release = await store.lock(KEY, 0);
+    proxy.cut();
+    const ofRun = Promise.allSettled([
+      store.readFile(KEY, 'f'),
+      store.readNote(KEY, 'old'),
+      store.addNote(KEY, 'new', 2),
+    ]);
+    for (const threadId of ['t-2', 't-3']) {
+      await expect(store.readFile({ ...KEY, threadId }, 'f')).rejects.toMatchObject({
+        code: 'ERR_STORAGE_UNAVAILABLE',
+      });
+    }
+    proxy.mend();
+    const values = (await ofRun).map(({ value }) => value);
+    await release();
+    expect(values).toEqual([Buffer.of(7), 1, true]);
+  });
+
   test('after a restart, a host has stallMs to renew its lease, however long the recovery took', async () => {
     const config = await servers.database();
     const proxy = await startProxy(config);
