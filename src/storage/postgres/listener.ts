@@ -27,6 +27,7 @@ type Phase =
 type Timer = ReturnType<typeof setTimeout>;
 
 const IDLE_MS = 300_000;
+const END_CHECK_MS = 1000;
 const SETTLE_MS = 1000;
 const PROBE_MS = 3000;
 const RECONNECT_MS = 500;
@@ -91,10 +92,14 @@ export class Listener {
     clearTimeout(this.#idleTimer);
     if (this.#phase.name === 'closed') this.#open();
     return () => {
-      if (this.#users.delete(user) && this.#users.size === 0) {
-        this.#idleTimer = inBackground(IDLE_MS, () => this.#close());
-      }
+      if (this.#users.delete(user) && this.#users.size === 0) this.#closeAfter(IDLE_MS);
     };
+  }
+
+  /** A pool that ends while it has no connections emits nothing, so this looks at it meanwhile. */
+  #closeAfter(ms: number): void {
+    if (ms <= 0 || !this.#pool || this.#pool.ending) this.#close();
+    else this.#idleTimer = inBackground(END_CHECK_MS, () => this.#closeAfter(ms - END_CHECK_MS));
   }
 
   /** Reconnects if the connection has gone silent without an error. */

@@ -287,12 +287,16 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     await eventually(() => listener.mock.calls.length).toBe(1);
   });
 
-  test('ending the pool closes the listener too', async () => {
+  test.each([
+    ['has connections', 0],
+    ['has let its idle connections go', 1],
+  ])('ending a pool that %s closes the listener too', async (_, idleTimeoutMillis) => {
     const config = await servers.database();
-    const [pool, admin] = [poolOn(config), poolOn(config)];
+    const [pool, admin] = [poolOn({ ...config, idleTimeoutMillis }), poolOn(config)];
     const release = await postgresSessions(pool).lock(KEY, 0);
     await eventually(() => listenersOn(admin)).toBe(1);
     await release();
+    await eventually(() => pool.totalCount === 0).toBe(idleTimeoutMillis > 0);
     await pool.end();
     await expect.poll(() => listenersOn(admin), { timeout: 15_000 }).toBe(0);
   });
