@@ -83,6 +83,23 @@ for (const [name, Driver] of Object.entries(SQLITE_DRIVERS)) {
       expect(await other.lock(KEY, 0)).toBeTypeOf('function');
     });
 
+    test('a lease that could not be released is removed once it can be, though its process lives', async () => {
+      vi.useFakeTimers();
+      onTestFinished(() => void vi.useRealTimers());
+      const { connect } = sqliteFile(Driver);
+      const [database, backup] = [connect(), connect()];
+      const release = await sqliteSessions(database).lock(KEY, 0);
+      const leases = () => backup.prepare('SELECT * FROM agui_leases').all();
+      database.exec('PRAGMA busy_timeout = 1');
+      backup.exec('BEGIN EXCLUSIVE');
+      await expect(release()).rejects.toMatchObject({ code: 'ERR_STORAGE_UNAVAILABLE' });
+      await vi.advanceTimersByTimeAsync(10_000);
+      expect(leases()).toHaveLength(1);
+      backup.exec('COMMIT');
+      await vi.advanceTimersByTimeAsync(1250);
+      expect([leases(), vi.getTimerCount()]).toEqual([[], 0]);
+    });
+
     /** A holder whose lease has run out while its timers stood still. */
     async function slowHolder() {
       vi.useFakeTimers();

@@ -44,6 +44,22 @@ export function sqliteLeases(sql: Sql, { leaseMs, stallMs }: Required<LeaseOptio
     }
   }
 
+  const unlock = (name: string, holder: string) =>
+    sql.change('DELETE FROM agui_leases WHERE key = ? AND holder = ?', name, holder);
+
+  /** After a fault the row is still there. As this process is alive, others would take it for stalled, and wait. */
+  function unlockLater(name: string, holder: string, deadline: number): void {
+    if (Date.now() >= deadline) return;
+    const timer = setTimeout(() => {
+      try {
+        unlock(name, holder);
+      } catch {
+        unlockLater(name, holder, deadline);
+      }
+    }, leaseMs / 4);
+    (timer as { unref?(): void }).unref?.();
+  }
+
   async function isHeld(name: string): Promise<boolean> {
     // A holder in this process is known to be alive, however late it is with its renewal.
     return (await inRealm.isHeld(name)) || isLeased(name);
@@ -71,7 +87,10 @@ export function sqliteLeases(sql: Sql, { leaseMs, stallMs }: Required<LeaseOptio
     return async () => {
       clearInterval(renewal);
       try {
-        sql.change('DELETE FROM agui_leases WHERE key = ? AND holder = ?', name, holder);
+        unlock(name, holder);
+      } catch (fault) {
+        unlockLater(name, holder, Date.now() + stallMs);
+        throw fault;
       } finally {
         await releaseInRealm();
       }
