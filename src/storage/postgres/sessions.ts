@@ -22,7 +22,7 @@ export interface PostgresSessionsOptions extends LeaseOptions {
    * transaction pooler, give one that goes straight to the database. `false` polls, and opens nothing beside the pool.
    */
   readonly listen?: PostgresPool | false;
-  /** How long a write, or a run's read of a file, waits for a database that cannot be reached. Default: 60,000. */
+  /** How long an append, or a run's use of a file or note, waits for an unreachable database. Default: 60,000. */
   readonly retryMs?: number;
 }
 
