@@ -6,6 +6,13 @@ import { SQLITE_DRIVERS, sqliteFile } from './sqlite-drivers.js';
 const KEY = { namespace: '', principal: '', threadId: 't-1' };
 const change = (fields) => ({ id: crypto.randomUUID(), status: 'idle', ...fields });
 
+test.each([undefined, 'threads.db', SQLITE_DRIVERS['better-sqlite3'], {}])(
+  'what is no open database is refused: %#',
+  (wrong) => {
+    expect(() => sqliteSessions(wrong)).toThrow('takes an open database');
+  },
+);
+
 for (const [name, Driver] of Object.entries(SQLITE_DRIVERS)) {
   describe.skipIf(!Driver)(name, () => {
     async function storeWithThread() {
@@ -24,10 +31,13 @@ for (const [name, Driver] of Object.entries(SQLITE_DRIVERS)) {
       expect(await store.append(KEY, append)).toMatchObject({ count: 2 });
     });
 
-    test('a closed database is unavailable', async () => {
+    test('a closed database is unavailable, and the error says why', async () => {
       const { database, store } = await storeWithThread();
       database.close();
-      await expect(store.read(KEY)).rejects.toMatchObject({ code: 'ERR_STORAGE_UNAVAILABLE' });
+      await expect(store.read(KEY)).rejects.toMatchObject({
+        code: 'ERR_STORAGE_UNAVAILABLE',
+        message: expect.stringMatching(/not open|finalized/),
+      });
     });
 
     test.each(["UPDATE agui_chunks SET json = '[tru'", 'DELETE FROM agui_chunks', "UPDATE agui_heads SET count = 'x'"])(
@@ -41,16 +51,23 @@ for (const [name, Driver] of Object.entries(SQLITE_DRIVERS)) {
       },
     );
 
-    test('a durable append is synced to the disk, whatever the setting, which it leaves as it was', async () => {
-      const { database, store, expected } = await storeWithThread();
-      database.exec(`
-        PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE levels (level);
+    // Only level 3, EXTRA, syncs the removal of a rollback journal.
+    test.each([
+      ['DELETE', 2],
+      ['WAL', 1],
+    ])(
+      'a durable append is synced to the disk in %s mode at level %i, which it leaves as it was',
+      async (mode, level) => {
+        const { database, store, expected } = await storeWithThread();
+        database.exec(`
+        PRAGMA journal_mode = ${mode}; PRAGMA synchronous = ${level}; CREATE TABLE levels (level);
         CREATE TRIGGER note_level AFTER INSERT ON agui_chunks BEGIN INSERT INTO levels SELECT * FROM pragma_synchronous; END`);
-      const next = await store.append(KEY, change({ expected, records: ['b'], time: 2, durable: true }));
-      await store.append(KEY, change({ expected: next, records: ['c'], time: 3 }));
-      const levels = database.prepare('SELECT level FROM levels').all();
-      expect(levels.map(({ level }) => level)).toEqual([2, 1]);
-    });
+        const next = await store.append(KEY, change({ expected, records: ['b'], time: 2, durable: true }));
+        await store.append(KEY, change({ expected: next, records: ['c'], time: 3 }));
+        const levels = database.prepare('SELECT level FROM levels').all();
+        expect(levels).toEqual([{ level: 3 }, { level }]);
+      },
+    );
 
     test('a lease lasts while its holder lives, and comes free after it has died', async () => {
       vi.useFakeTimers();
@@ -64,6 +81,23 @@ for (const [name, Driver] of Object.entries(SQLITE_DRIVERS)) {
       holder.close();
       await vi.advanceTimersByTimeAsync(5001);
       expect(await other.lock(KEY, 0)).toBeTypeOf('function');
+    });
+
+    test('a lease that could not be released is removed once it can be, though its process lives', async () => {
+      vi.useFakeTimers();
+      onTestFinished(() => void vi.useRealTimers());
+      const { connect } = sqliteFile(Driver);
+      const [database, backup] = [connect(), connect()];
+      const release = await sqliteSessions(database).lock(KEY, 0);
+      const leases = () => backup.prepare('SELECT * FROM agui_leases').all();
+      database.exec('PRAGMA busy_timeout = 1');
+      backup.exec('BEGIN EXCLUSIVE');
+      await expect(release()).rejects.toMatchObject({ code: 'ERR_STORAGE_UNAVAILABLE' });
+      await vi.advanceTimersByTimeAsync(10_000);
+      expect(leases()).toHaveLength(1);
+      backup.exec('COMMIT');
+      await vi.advanceTimersByTimeAsync(1250);
+      expect([leases(), vi.getTimerCount()]).toEqual([[], 0]);
     });
 
     /** A holder whose lease has run out while its timers stood still. */

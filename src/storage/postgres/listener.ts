@@ -27,6 +27,7 @@ type Phase =
 type Timer = ReturnType<typeof setTimeout>;
 
 const IDLE_MS = 300_000;
+const END_CHECK_MS = 1000;
 const SETTLE_MS = 1000;
 const PROBE_MS = 3000;
 const RECONNECT_MS = 500;
@@ -41,6 +42,16 @@ function inBackground(ms: number, run: () => void): Timer {
   const timer = setTimeout(run, ms);
   (timer as { unref?(): void }).unref?.();
   return timer;
+}
+
+/** Made from the pool's own class and settings, so that nothing here imports `pg`. */
+function clientOf(pool: PostgresPool): Client | undefined {
+  try {
+    return new (pool as PostgresPool & { Client: new (options: object) => Client }).Client(pool.options);
+  } catch {
+    // `pg` throws for a malformed URL, or a certificate file that it cannot read. That is a failure to connect.
+    return undefined;
+  }
 }
 
 /**
@@ -81,24 +92,32 @@ export class Listener {
     clearTimeout(this.#idleTimer);
     if (this.#phase.name === 'closed') this.#open();
     return () => {
-      if (this.#users.delete(user) && this.#users.size === 0) {
-        this.#idleTimer = inBackground(IDLE_MS, () => this.#close());
-      }
+      if (this.#users.delete(user) && this.#users.size === 0) this.#closeAfter(IDLE_MS);
     };
+  }
+
+  /** A pool that ends while it has no connections emits nothing, so this looks at it meanwhile. */
+  #closeAfter(ms: number): void {
+    if (ms <= 0 || !this.#pool || this.#pool.ending) this.#close();
+    else this.#idleTimer = inBackground(END_CHECK_MS, () => this.#closeAfter(ms - END_CHECK_MS));
   }
 
   /** Reconnects if the connection has gone silent without an error. */
   async verify(): Promise<void> {
     const phase = this.#phase;
     if (phase.name !== 'live' || this.#probes.size > 0) return;
-    if (!(await this.#probe().catch(() => false))) this.#reopen(phase.client, RECONNECT_MS);
+    // A probe that could not be sent says nothing. If the pool is that busy, this connection is all that keeps the leases.
+    if (!(await this.#probe().catch(() => true))) this.#reopen(phase.client, RECONNECT_MS);
   }
 
   #open(isBehindPooler = false): void {
     const pool = this.#pool;
     if (!pool || pool.ending || this.#users.size === 0) return;
-    // The pool's own class and settings, so that nothing here imports `pg`.
-    const client = new (pool as PostgresPool & { Client: new (options: object) => Client }).Client(pool.options);
+    const client = clientOf(pool);
+    if (!client) {
+      this.#openAfter(RECONNECT_MS);
+      return;
+    }
     for (const event of ['error', 'end'] as const) client.on(event, () => this.#reopen(client, RECONNECT_MS));
     client.on('notification', ({ channel, payload = '' }) =>
       channel === CHANNEL ? this.#events.onNotification(payload) : this.#probes.get(payload)?.(),
@@ -123,7 +142,11 @@ export class Listener {
   /** True if a notification from another connection arrives. */
   #probe(): Promise<boolean> {
     const payload = crypto.randomUUID();
-    const query = { text: 'SELECT pg_notify($1, $2)', values: [this.#probeChannel, payload] };
+    const query = {
+      text: 'SELECT pg_notify($1, $2)',
+      values: [this.#probeChannel, payload],
+      query_timeout: QUERY_TIMEOUT_MS,
+    };
     return new Promise<boolean>((resolve, reject) => {
       this.#probes.set(payload, () => resolve(true));
       // In two steps, so that a process that was blocked meanwhile reads its socket before it gives up.
@@ -137,7 +160,10 @@ export class Listener {
   }
 
   #reopen(client: Client, afterMs: number): void {
-    if (!this.#isCurrent(client)) return;
+    if (this.#isCurrent(client)) this.#openAfter(afterMs);
+  }
+
+  #openAfter(afterMs: number): void {
     const timer = inBackground(afterMs, () => {
       this.#phase = { name: 'closed' };
       this.#open(afterMs === REPROBE_MS);

@@ -47,6 +47,20 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     expect((await admin.query('TABLE agui_threads')).rowCount).toBe(1);
   });
 
+  test.each([
+    ['emptied', 'TRUNCATE'],
+    ['dropped', 'DROP TABLE'],
+  ])('a new store works after a tool that knows no functions has %s every table', async (_, command) => {
+    const config = await servers.database();
+    const admin = poolOn(config);
+    await storeOn(config).append(KEY, change());
+    const { rows } = await admin.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    await admin.query(`${command} ${rows.map(({ tablename }) => tablename).join()} CASCADE`);
+    const store = storeOn(config);
+    expect(await store.append(KEY, change())).toMatchObject({ count: 1 });
+    await (await store.lock(KEY, 0))();
+  });
+
   test('a role that may create nothing is told so, and works once the tables are there', async () => {
     const config = await servers.database();
     const admin = poolOn(config);
@@ -100,6 +114,15 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     const locked = await store.lockAndRead(key, 0, () => {}, { creation: text, count: 1 });
     expect(locked.stored).toEqual({ version, from: 0, records: [{ [text]: text }] });
     expect(await locked.release()).toEqual([text]);
+  });
+
+  test('an append takes as many bytes of files as a request may have by default', async () => {
+    const store = storeOn(await servers.database(), { retryMs: 0 });
+    const size = 16 * 2 ** 20;
+    const files = Array.from({ length: 16 }, (_, n) => ({ id: `f-${n}`, bytes: new Uint8Array(size).fill(n) }));
+    await store.append(KEY, change({ files }));
+    expect(await store.storedBytes(KEY)).toBe(16 * size + '["a"]'.length);
+    expect(Buffer.compare(await store.readFile(KEY, 'f-15'), files[15].bytes)).toBe(0);
   });
 
   test('a damaged thread is named, leaves its lock free, and can be deleted', async () => {
@@ -160,6 +183,29 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     await eventually(() => other.isLocked(KEY)).toBe(false);
   });
 
+  test("a run's files and notes wait for the database, and those of other threads do not", async () => {
+    const proxy = await startProxy(await servers.database());
+    const store = storeOn(proxy.config, { leaseMs: 600_000 });
+    await store.append(KEY, change({ files: [{ id: 'f', bytes: Uint8Array.of(7) }] }));
+    await store.addNote(KEY, 'old', 1);
+    const release = await store.lock(KEY, 0);
+    proxy.cut();
+    const ofRun = Promise.allSettled([
+      store.readFile(KEY, 'f'),
+      store.readNote(KEY, 'old'),
+      store.addNote(KEY, 'new', 2),
+    ]);
+    for (const threadId of ['t-2', 't-3']) {
+      await expect(store.readFile({ ...KEY, threadId }, 'f')).rejects.toMatchObject({
+        code: 'ERR_STORAGE_UNAVAILABLE',
+      });
+    }
+    proxy.mend();
+    const values = (await ofRun).map(({ value }) => value);
+    await release();
+    expect(values).toEqual([Buffer.of(7), 1, true]);
+  });
+
   test('after a restart, a host has stallMs to renew its lease, however long the recovery took', async () => {
     const config = await servers.database();
     const proxy = await startProxy(config);
@@ -191,12 +237,66 @@ describe.skipIf(lacksPostgres)('postgresSessions', () => {
     await eventually(() => listener.mock.calls).toContainEqual([version]);
   });
 
-  test('ending the pool closes the listener too', async () => {
+  test('a host whose pool is busy keeps its listener, and so its lease', async () => {
     const config = await servers.database();
-    const [pool, admin] = [poolOn(config), poolOn(config)];
+    const pool = poolOn({ ...config, max: 1, connectionTimeoutMillis: 1000 });
+    const [store, other] = [postgresSessions(pool, { leaseMs: 200, stallMs: 600_000 }), storeOn(config)];
+    const admin = poolOn(config);
+    const release = await store.lock(KEY, 0);
+    await eventually(() => listenersOn(admin)).toBe(1);
+    // As a tool does that shares the pool, for a transaction.
+    const borrowed = await pool.connect();
+    // Each silence of the lease is told, and makes the host check its listener.
+    const listener = vi.fn();
+    onTestFinished(store.watch(KEY, listener));
+    await eventually(() => listener.mock.calls.length).toBeGreaterThan(6);
+    const isLocked = await other.isLocked(KEY);
+    borrowed.release();
+    await release();
+    expect(isLocked).toBe(true);
+  });
+
+  test("a connection that goes silent during the listener's probe does not stay borrowed", async () => {
+    const proxy = await startProxy(await servers.database());
+    const pool = poolOn({ ...proxy.config, max: 1 });
+    const store = postgresSessions(pool, { leaseMs: 600_000 });
+    await store.list(KEY);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    const silenced = proxy.silenceAt('SELECT pg_notify($1');
+    const stop = store.watch(KEY, () => {});
+    await silenced;
+    stop();
+    await vi.advanceTimersByTimeAsync(30_000);
+    vi.useRealTimers();
+    const borrowed = pool.totalCount - pool.idleCount;
+    // The pool could not end while it waits for a reply.
+    proxy.cut();
+    expect(borrowed).toBe(0);
+  });
+
+  test('a connection string that is no URL is a storage error each time, and for `listen` it means polling', async () => {
+    const config = await servers.database();
+    const badPool = () => poolOn({ connectionString: 'postgres://agui:pass#word@127.0.0.1/db' });
+    const store = postgresSessions(badPool());
+    onTestFinished(store.watch(KEY, () => {}));
+    const failure = { code: 'ERR_STORAGE_UNAVAILABLE', message: expect.stringContaining('Invalid URL') };
+    for (const _ of ['first', 'second']) await expect(store.lock(KEY, 0)).rejects.toMatchObject(failure);
+
+    const listener = vi.fn();
+    onTestFinished(storeOn(config, { listen: badPool(), leaseMs: 600_000 }).watch(KEY, listener));
+    await eventually(() => listener.mock.calls.length).toBe(1);
+  });
+
+  test.each([
+    ['has connections', 0],
+    ['has let its idle connections go', 1],
+  ])('ending a pool that %s closes the listener too', async (_, idleTimeoutMillis) => {
+    const config = await servers.database();
+    const [pool, admin] = [poolOn({ ...config, idleTimeoutMillis }), poolOn(config)];
     const release = await postgresSessions(pool).lock(KEY, 0);
     await eventually(() => listenersOn(admin)).toBe(1);
     await release();
+    await eventually(() => pool.totalCount === 0).toBe(idleTimeoutMillis > 0);
     await pool.end();
     await expect.poll(() => listenersOn(admin), { timeout: 15_000 }).toBe(0);
   });
