@@ -213,6 +213,13 @@ test("`locals` gets the headers of a client that uses the test agent's fetch", a
   expect(said(official).at(-1)).toBe('Hello, ann.');
 });
 
+test('an agent can spread its `run`, as it can without a test agent', async () => {
+  const agent = defineAgent({ name: 'a', run: (run) => ({ ...run }).text(`${{ ...run }.input} ${'state' in run}`) });
+  const { thread } = await start({ agent });
+  await thread.send('Hello');
+  expect(thread.getSnapshot().messages.at(-1).content).toBe('Hello true');
+});
+
 test('a tool source is asked once in a run, as it is without a test agent', async () => {
   const look = toolOf('look', () => 1);
   const source = { listTools: vi.fn(async () => ({ tools: [look], errors: [] })) };
