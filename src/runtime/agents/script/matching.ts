@@ -1,6 +1,10 @@
 import type { ScriptMessage, ScriptRule } from './script.js';
 
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+/** Accents, vowel points and apostrophes, which people leave out. The marks of Hindi or Thai make another word. */
+const OPTIONAL_SIGNS = /(?=\p{M})[\p{sc=Inherited}\p{sc=Arabic}\p{sc=Hebrew}]|['’]/gu;
+/** Their marks are no accents: カード is a card, and カート a cart. */
+const VOICED_KANA = /.(?:\u3099|\u309a)/gu;
 
 /** Tests a `when` on one message. It gives undefined, or else a regular expression's match and groups, or nothing. */
 export function matcherOf(input: string, message: ScriptMessage): (when: ScriptRule['when']) => string[] | undefined {
@@ -40,8 +44,9 @@ export function wordsOf(text: string): string[] {
   return (
     text
       .normalize('NFKD')
-      .replace(/\p{M}|['’]/gu, '')
+      .replace(VOICED_KANA, (kana) => kana.normalize('NFC'))
+      .replace(OPTIONAL_SIGNS, '')
       .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? []
+      .match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? []
   );
 }
