@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { agUi, scriptedModel } from 'agui-local';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { hostRunning, hostWithModel, toolOf } from '../support/agents.js';
 import { chatWith, fileOf, modelThat, refusal, withFiles } from '../support/chat.js';
@@ -86,6 +86,16 @@ describe('what a step reads', () => {
     const again = ({ last }) => ({ text: last.value.sort().join(), call: { tool: draw } });
     const model = always({ call: { tool: draw } }, again, ({ input, results }) => `${input} ${results[0].value}`);
     expect(await chatWith({ model, tools: [draw] }).say('go')).toBe('go 2,1');
+  });
+
+  test('without copying again and again the results that it does not read', async () => {
+    const copying = vi.spyOn(globalThis, 'structuredClone');
+    onTestFinished(() => copying.mockRestore());
+    const work = toolOf('work', () => 'rows');
+    const tell = ({ earlier, last }) => `${earlier.length} ${last.value}`;
+    const chat = chatWith({ model: always(...Array(10).fill({ call: { tool: work } }), tell), tools: [work] });
+    expect([await chat.say('go'), await chat.say('go')]).toEqual(['0 rows', '1 rows']);
+    expect(copying.mock.calls.filter(([copied]) => copied?.value === 'rows').length).toBeLessThanOrEqual(20);
   });
 
   test('a signal that aborts on a stop, which is no failure', async () => {

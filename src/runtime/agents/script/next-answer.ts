@@ -22,11 +22,19 @@ export async function nextAnswer(
   signal: AbortSignal,
 ): Promise<AnswerFields> {
   const { step, place, match } = choose(script, turn);
-  const { input, results } = turn;
+  const { input, last } = turn;
   const isComputed = typeof step === 'function';
   let given: unknown = step;
   try {
-    const known = { input, match, results, last: results.at(-1), signal };
+    const known = {
+      input,
+      match,
+      last,
+      signal,
+      get results() {
+        return turn.results();
+      },
+    };
     const context = withHosted(known, turn, ['attachments', 'state', 'context', 'earlier']) as ScriptContext;
     if (isComputed) given = await step(context);
   } catch (error) {

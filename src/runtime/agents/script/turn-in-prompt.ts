@@ -18,13 +18,15 @@ export function turnInPrompt({ prompt, tools = [] }: LanguageModelV3CallOptions)
   const asked = prompt[askedAt];
   const parts = asked?.role === 'user' ? asked.content : [];
   const since = prompt.slice(askedAt + 1);
+  const results = resultsIn(since);
   const rounds = since.filter(({ role }) => role === 'tool').length;
   return {
     input: parts
       .flatMap((part) => (part.type === 'text' && !standsForFile(part) ? part.text : []))
       .join('\n')
       .trim(),
-    results: resultsIn(since),
+    last: results.at(-1),
+    results: () => results,
     rounds,
     hasCalled: rounds > 0,
     tools: new Map(tools.map(({ name }) => [name, undefined])),

@@ -13,7 +13,8 @@ import type { ScriptAttachment, ScriptContext, ScriptResult } from './script.js'
 /** Where a turn stands when the script is asked for its next answer. */
 export interface ScriptTurn {
   readonly input: string;
-  readonly results: readonly ScriptResult[];
+  readonly last: ScriptResult | undefined;
+  results(): readonly ScriptResult[];
   /** How many rounds of results have come since the person's message. */
   readonly rounds: number;
   /** Whether a model made any of those calls, and not the agent's own code. */
@@ -35,8 +36,12 @@ export function turnOf({ invocation, messages, listing }: AnswerOrigin): ScriptT
   const asked = messages[askedAt] as MessageOf<'user'> | undefined;
   const since = messages.slice(askedAt + 1);
   const calls = since.flatMap(callsIn);
+  const exchange = exchangeOf(asked, since);
+  const last = since.findLast((message) => message.role === 'tool');
   return {
-    ...exchangeOf(asked, since),
+    input: exchange.input,
+    last: last && resultOf(last, argsByIdIn(since)),
+    results: () => exchange.results,
     rounds: since.filter((message) => callsIn(message).length > 0).length,
     hasCalled: calls.some(({ providerCallId }) => providerCallId !== undefined),
     tools: new Map(listing.tools.map((tool) => [tool.name, tool])),
@@ -56,12 +61,25 @@ export function turnOf({ invocation, messages, listing }: AnswerOrigin): ScriptT
   };
 }
 
+/** The results are copied only when they are read, or every step would pay for all the steps before it. */
 function exchangeOf(asked: MessageOf<'user'> | undefined, since: readonly ConversationMessage[]) {
-  const argsById = new Map(since.flatMap(callsIn).map(({ id, args }) => [id, args]));
+  let results: ScriptResult[] | undefined;
   return {
     input: textOf(asked?.content ?? '').trim(),
-    results: since.flatMap((message) => (message.role === 'tool' ? resultOf(message, argsById) : [])),
+    get results() {
+      results ??= resultsIn(since);
+      return results;
+    },
   };
+}
+
+function resultsIn(messages: readonly ConversationMessage[]): ScriptResult[] {
+  const argsById = argsByIdIn(messages);
+  return messages.flatMap((message) => (message.role === 'tool' ? resultOf(message, argsById) : []));
+}
+
+function argsByIdIn(messages: readonly ConversationMessage[]) {
+  return new Map(messages.flatMap(callsIn).map(({ id, args }) => [id, args]));
 }
 
 function callsIn(message: ConversationMessage) {
