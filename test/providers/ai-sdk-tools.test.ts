@@ -33,8 +33,9 @@ describe.each([
     };
     const chat = chatUsing(sdk.tool({ description: 'The weather.', inputSchema, execute, ...extras }));
     await chat.run({ message: 'And Oslo?', locals: { token: 'abc' } });
+    const closed = { ...CITY_SCHEMA, additionalProperties: false };
     expect(chat.model.requests[0].tools).toEqual([
-      { type: 'function', name: 'weather', description: 'The weather.', inputSchema: CITY_SCHEMA, ...extras },
+      { type: 'function', name: 'weather', description: 'The weather.', inputSchema: closed, ...extras },
     ]);
     expect(chat.result()).toEqual({ type: 'text', value: 'Cold in Oslo' });
     expect(given).toMatchObject({
@@ -44,6 +45,15 @@ describe.each([
       [contextField]: { token: 'abc' },
     });
     expect(given.messages.every((message) => sdk.modelMessageSchema.safeParse(message).success)).toBe(true);
+  });
+
+  test('that is strict is offered with the schema that the SDK would send', async () => {
+    const stop = z.object({ type: z.string(), properties: z.object({}) });
+    const trip = z.object({ stops: z.array(stop), home: stop.nullable(), prices: z.record(z.string(), z.number()) });
+    const chat = chatUsing(sdk.tool({ inputSchema: trip, strict: true, execute: () => 1 }));
+    await chat.say('Go');
+    const { $schema: _dialect, ...expected } = await sdk.asSchema(trip).jsonSchema;
+    expect(chat.model.requests[0].tools[0].inputSchema).toEqual(expected);
   });
 
   test('keeps its needsApproval, its callbacks and its toModelOutput, and runs once across a restart', async () => {

@@ -5,7 +5,7 @@ import { check, isSchema, type Schema } from '../../shared/schemas.js';
 import { isAsyncIterable } from '../../shared/waiting.js';
 import { defineFrontendTool, defineTool } from '../define-tool.js';
 import { jsonSchema } from '../json-schema.js';
-import { standardSchemaOf } from './schemas.js';
+import { closedSchema, standardSchemaOf } from './schemas.js';
 
 /** The fields of a tool in AI SDK 6 and 7 that have a meaning here. */
 interface SdkTool extends Pick<Tool, 'toModelOutput'> {
@@ -48,10 +48,10 @@ export function aiSdkTools(tools: Record<string, SdkTool>): Tool[] {
   if (!isObject(tools) || 'inputSchema' in tools || 'then' in tools) {
     throw new TypeError('aiSdkTools takes an object of tools by name, as in aiSdkTools({ weather }).');
   }
-  return Object.entries(tools).map(([name, tool]) => ({
-    ...definitionOf(name, tool),
-    forProvider: providerFieldsOf(tool),
-  }));
+  return Object.entries(tools).map(([name, tool]) => {
+    const definition = definitionOf(name, tool);
+    return { ...definition, forProvider: providerFieldsOf(tool, definition.parameters) };
+  });
 }
 
 function definitionOf(name: string, tool: SdkTool): Tool {
@@ -94,11 +94,13 @@ function providersOwn(name: string, { needsApproval }: SdkTool): Tool {
   return defineTool({ name, description: '', input: jsonSchema({}), execute });
 }
 
-function providerFieldsOf(tool: SdkTool): (locals: Locals) => JsonObject {
+function providerFieldsOf(tool: SdkTool, parameters: JsonObject): (locals: Locals) => JsonObject {
   const { type, id, args, description, strict, inputExamples, providerOptions } = tool;
   if (type === 'provider') return () => ({ type, id, args });
+  const inputSchema = strict ? closedSchema(parameters) : undefined;
   return (context) =>
     compact({
+      inputSchema,
       strict,
       inputExamples,
       providerOptions,
