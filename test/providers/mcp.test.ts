@@ -12,7 +12,7 @@ import * as stdio2 from 'mcp-v4/mcp-stdio';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { toolOf } from '../support/agents.js';
 import { chatWith, modelThat, partsIn } from '../support/chat.js';
-import { calls } from '../support/models.js';
+import { calls, gate } from '../support/models.js';
 import { referenceServer, serveEverything } from './support/mcp-servers.js';
 
 const YES = { approved: true };
@@ -209,6 +209,30 @@ test('a server that never answers holds up no turn, and is not started again', a
   expect(chat.errors[0].error.message).toContain('did not answer within 10 ms');
   expect(connect).toHaveBeenCalledOnce();
 });
+
+test.each(['ends', 'is stopped', 'is closed'])(
+  "a listing that fails leaves the connection to another thread's call, until that %s",
+  async (ending) => {
+    const [arrived, answered, closed] = [gate(), gate(), gate()];
+    const connect = serverOf('A', named('send'), (_name, server) => {
+      server.onclose = closed.open;
+      server.setRequestHandler(ListToolsRequestSchema, () => Promise.reject(new Error('Busy')));
+      arrived.open();
+      return answered.opened;
+    });
+    const source = sourceOf(connect, UNGATED);
+    const [calling, stop] = [chatOver(source), new AbortController()];
+    const running = calling.run({ message: '["send", {}]', signal: stop.signal });
+    await arrived.opened;
+    expect([await chatOver(source).say('Hello'), source.connections]).toEqual(['Done.', 2]);
+
+    if (ending === 'ends') answered.open({ content: [{ type: 'text', text: 'Sent' }] });
+    else if (ending === 'is stopped') stop.abort();
+    else await source.close();
+    await Promise.all([running, closed.opened]);
+    expect(calling.ofType('result')[0].outcome.ok).toBe(ending === 'ends');
+  },
+);
 
 test('a tool whose schema cannot be used is left out alone', async () => {
   const tools = [{ name: 'bad', inputSchema: { type: 'object', allOf: [{ type: 'string' }] } }, { name: 'good' }];

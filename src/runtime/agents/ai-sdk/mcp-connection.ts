@@ -1,6 +1,6 @@
 import type { MaybePromise } from '../../engine/definitions.js';
 import type { JsonObject } from '../../shared/json.js';
-import { within } from '../../shared/waiting.js';
+import { deferred, onAbort, within } from '../../shared/waiting.js';
 
 /** A tool as its MCP server describes it. The annotations are the server's own claims. */
 export interface McpToolDefinition {
@@ -36,6 +36,9 @@ export class McpConnection {
   readonly #connect: () => MaybePromise<McpClient>;
   readonly #timeoutMs: number;
   #client: Promise<McpClient> | undefined;
+  /** The present client, and those that have been given up and still carry a call. */
+  readonly #open = new Set<Promise<McpClient>>();
+  readonly #calls = new Set<Promise<unknown>>();
 
   constructor(connect: () => MaybePromise<McpClient>, timeoutMs: number) {
     this.#connect = connect;
@@ -53,16 +56,35 @@ export class McpConnection {
     }
   }
 
-  async close(connecting = this.#client): Promise<void> {
-    if (this.#client === connecting) this.#client = undefined;
-    await connecting?.then((client) => client.close()).catch(() => {});
+  /** Keeps the connection open for a call, until that ends or is stopped. */
+  carry<Result>(call: Promise<Result>, signal: AbortSignal): Promise<Result> {
+    const ended = deferred();
+    const forget = onAbort(signal, ended.resolve);
+    this.#calls.add(ended.promise);
+    void ended.promise.then(() => this.#calls.delete(ended.promise));
+    return call.finally(() => {
+      forget();
+      ended.resolve();
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#client = undefined;
+    await Promise.all([...this.#open].map((connecting) => this.#close(connecting)));
+  }
+
+  async #close(connecting: Promise<McpClient>): Promise<void> {
+    if (this.#open.delete(connecting)) await connecting.then((client) => client.close()).catch(() => {});
   }
 
   async #list(): Promise<McpListing> {
     this.#client ??= (async () => this.#connect())();
     const connecting = this.#client;
+    this.#open.add(connecting);
     const drop = (error: unknown) => {
-      void this.close(connecting);
+      if (this.#client === connecting) this.#client = undefined;
+      // A server may fail to list because it is busy with another thread's call.
+      void Promise.all(this.#calls).then(() => this.#close(connecting));
       throw error;
     };
     // A server that is slow to start is kept for the next run. Giving it up would start one more process each time.

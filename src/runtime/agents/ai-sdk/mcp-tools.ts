@@ -62,19 +62,19 @@ function sourceOf(connection: McpConnection, options: McpToolsOptions): McpTools
       const listing = await connection.list();
       // Each run lists again, and the list seldom changes. Compiling its schemas costs far more than comparing them.
       if (last?.listing.client !== listing.client || !sameJson(last.listing.definitions, listing.definitions)) {
-        last = { listing, tools: toolsOf(listing, options) };
+        last = { listing, tools: toolsOf(listing, connection, options) };
       }
       return last.tools;
     },
   };
 }
 
-function toolsOf({ client, definitions }: McpListing, options: McpToolsOptions): ToolList {
+function toolsOf({ client, definitions }: McpListing, connection: McpConnection, options: McpToolsOptions): ToolList {
   const callables = client.toolsFromDefinitions({ tools: definitions } as never);
   const errors: unknown[] = [];
   const tools = definitions.flatMap((definition) => {
     try {
-      const tool = toolOf(definition, callables[definition.name] as CallableTool, options);
+      const tool = toolOf(definition, callables[definition.name] as CallableTool, connection, options);
       return { ...tool, origin: `${client.serverInfo.name} ${definition.name}` };
     } catch (cause) {
       errors.push(new Error(`The MCP tool "${definition.name}" was left out.`, { cause }));
@@ -84,7 +84,12 @@ function toolsOf({ client, definitions }: McpListing, options: McpToolsOptions):
   return { tools, errors };
 }
 
-function toolOf(definition: McpToolDefinition, callable: CallableTool, options: McpToolsOptions): Tool {
+function toolOf(
+  definition: McpToolDefinition,
+  callable: CallableTool,
+  connection: McpConnection,
+  options: McpToolsOptions,
+): Tool {
   const { needsApproval, timeoutMs } = options;
   return defineTool({
     name: portableName(definition.name),
@@ -94,7 +99,8 @@ function toolOf(definition: McpToolDefinition, callable: CallableTool, options: 
       (typeof needsApproval === 'function' ? await needsApproval(definition) : needsApproval) !== false,
     timeoutMs,
     async execute(args, { callId, signal }) {
-      const result = await callable.execute(args, { toolCallId: callId, abortSignal: signal }).catch(rethrow);
+      const call = callable.execute(args, { toolCallId: callId, abortSignal: signal });
+      const result = await connection.carry(call, signal).catch(rethrow);
       if (result.isError) throw new ToolError(errorTextOf(result));
       return result;
     },
