@@ -210,6 +210,12 @@ test('a server that never answers holds up no turn, and is not started again', a
   expect(connect).toHaveBeenCalledOnce();
 });
 
+test('closing does not wait for ever for a server that never answers', async () => {
+  const source = mcpTools(() => new Promise(() => {}), { connectTimeoutMs: 10 });
+  await chatOver(source).say('One');
+  await expect(source.close()).resolves.toBeUndefined();
+});
+
 test.each(['ends', 'is stopped', 'is closed'])(
   "a listing that fails leaves the connection to another thread's call, until that %s",
   async (ending) => {

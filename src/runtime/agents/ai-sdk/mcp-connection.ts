@@ -70,7 +70,8 @@ export class McpConnection {
 
   async close(): Promise<void> {
     this.#client = undefined;
-    await Promise.all([...this.#open].map((connecting) => this.#close(connecting)));
+    // A server that is still starting is closed when it answers, which it may never do.
+    await within(this.#timeoutMs, Promise.all([...this.#open].map((connecting) => this.#close(connecting))));
   }
 
   async #close(connecting: Promise<McpClient>): Promise<void> {
