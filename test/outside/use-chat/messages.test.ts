@@ -10,6 +10,9 @@ import { linesOf } from './support/reading.js';
 import { POLLING, serveShop, VERSIONS } from './support/server.js';
 
 const picture = { type: 'file', mediaType: 'image/png', filename: 'dot.png', url: PIXEL };
+const LAST_MESSAGE_ONLY = {
+  prepareSendMessagesRequest: ({ id, messages }) => ({ body: { id, message: messages.at(-1) } }),
+};
 /** Without what only the page notes: an id on reasoning, and the text of arguments. */
 const plain = (messages) =>
   JSON.parse(
@@ -216,13 +219,23 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
 
   test('takes a transport that sends only the last message', async () => {
     const shop = await serveShop(sdk);
-    const prepareSendMessagesRequest = ({ id, messages }) => ({ body: { id, message: messages.at(-1) } });
-    const page = shop.page({}, { prepareSendMessagesRequest });
+    const page = shop.page({}, LAST_MESSAGE_ONLY);
     await page.say('a');
     await page.say('call refund');
     await page.approve('refund');
     await page.shows(['> a', 'Answer 1: a', '> call refund', 'refund "refunded o-7"', 'Got "refunded o-7"']);
     expect(shop.heard()).toEqual(['a', 'call refund']);
+  });
+
+  test('takes an edit from a transport that sends only the last message', async () => {
+    const shop = await serveShop(sdk);
+    const page = shop.page({}, LAST_MESSAGE_ONLY);
+    for (const text of ['a', 'b']) await page.say(text);
+    await page.sendMessage({ text: 'x', messageId: page.messages[2].id });
+    await page.regenerate();
+    expect(linesOf(page.messages)).toEqual(['> a', 'Answer 1: a', '> x', 'Answer 4: x']);
+    await page.sendMessage({ text: 'y', messageId: page.messages[0].id });
+    await (await shop.reload()).shows(['> y', 'Answer 5: y']);
   });
 
   test('a host that keeps nothing answers, and says what it cannot do', async () => {

@@ -25,9 +25,9 @@ const NOTICES = {
 /** Answers a page whose messages end with a user's: a new one, an edited one, or one to be answered again. */
 export async function answerMessage(exchange: Exchange, request: ChatRequest, last: UiMessage): Promise<Response> {
   const { host, thread, options } = exchange;
-  const goesBack = request.regenerates || request.messageId !== undefined;
-  const view = host.keepsThreads && (goesBack || options.resume) ? await viewOf(thread) : undefined;
-  const rewind = view && goesBack ? await rewindFor(exchange, request, last, view) : undefined;
+  const { mayGoBack } = request;
+  const view = host.keepsThreads && (mayGoBack || options.resume) ? await viewOf(thread) : undefined;
+  const rewind = view && mayGoBack ? await rewindFor(exchange, request, last, view) : undefined;
   // With `resume`, a page that has stopped listening has left its run going. An edit does not wait at a pause either.
   const activity = view?.status.activity;
   if (activity === 'running' ? options.resume : activity === 'waiting' && rewind?.replaces) await stop(thread);

@@ -11,6 +11,8 @@ export interface ChatRequest {
   readonly threadId: string;
   readonly messages: readonly UiMessage[];
   readonly regenerates: boolean;
+  /** It may be an edit or a regeneration. A transport that sends no `trigger` does not say. */
+  readonly mayGoBack: boolean;
   /** The message that is edited, regenerated or continued. */
   readonly messageId: string | undefined;
 }
@@ -31,6 +33,7 @@ export function readChatRequest(body: unknown): ChatRequest {
     threadId: id as string,
     messages: messages.map(readMessage),
     regenerates: trigger === 'regenerate-message',
+    mayGoBack: trigger !== 'submit-message' || isString(messageId),
     messageId: isString(messageId) ? messageId : undefined,
   };
 }
