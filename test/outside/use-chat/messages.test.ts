@@ -200,6 +200,31 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     expect(shop.heard()).toEqual(['a', 'b', 'c']);
   });
 
+  test('a page that has cleared its messages is told that the agent still reads them', async () => {
+    const shop = await serveShop(sdk);
+    const page = shop.page();
+    await page.say('a');
+    page.messages = [];
+    await page.say('b');
+    expect(linesOf(page.messages)).toEqual(['> b', 'data-notice history-differs', 'Answer 2: b']);
+    expect(shop.heard()).toEqual(['a', 'b']);
+  });
+
+  test('a page that goes on after an edit which was refused is told that the agent reads the old text', async () => {
+    const shop = await serveShop(sdk);
+    const page = shop.page();
+    await page.say('a');
+    await page.sendMessage({ text: 'x', files: [{ ...picture, url: 'blob:gone' }], messageId: page.messages[0].id });
+    await page.say('b');
+    expect(linesOf([page.lastMessage])).toEqual(['data-notice history-differs', 'Answer 2: b']);
+    expect(shop.heard()).toEqual(['a', 'b']);
+
+    await page.say('fail');
+    const reloaded = await shop.reload();
+    await reloaded.say('c');
+    expect(linesOf(reloaded.messages).slice(-3)).toEqual(['> fail', '> c', expect.stringMatching(/^Answer/)]);
+  });
+
   test('retries a message that never arrived, and goes on after a file that was refused', async () => {
     const shop = await serveShop(sdk);
     let isDown = true;

@@ -5,12 +5,12 @@ import { randomId } from '../../host/random-id.js';
 import type { HeldThread } from '../../host/threads/held-thread.js';
 import { streamAnswer } from './answer-stream.js';
 import { runCommand, stop } from './commands.js';
-import { contentOf, isSameContent } from './files.js';
+import { contentOf, type Files, isSameContent } from './files.js';
 import { editedId, pageIdOf } from './ids.js';
 import type { Exchange } from './options.js';
 import type { ChatRequest } from './request.js';
 import { repliesIn, toolPartsOf } from './responses.js';
-import { lastMessageOf, type ThreadView, viewOf } from './turns.js';
+import { lastMessageOf, messagesByPageId, type ThreadView, viewOf } from './turns.js';
 import type { UiMessage } from './wire.js';
 
 type Plan = Omit<Command, 'id'>;
@@ -26,7 +26,10 @@ const NOTICES = {
 export async function answerMessage(exchange: Exchange, request: ChatRequest, last: UiMessage): Promise<Response> {
   const { host, thread, options } = exchange;
   const { mayGoBack } = request;
-  const view = host.keepsThreads && (mayGoBack || options.resume) ? await viewOf(thread) : undefined;
+  const unanswered = unansweredBefore(last, request);
+  const needsView = mayGoBack || options.resume || unanswered.length > 0;
+  const view = host.keepsThreads && needsView ? await viewOf(thread) : undefined;
+  const hasLostEdit = view !== undefined && (await isAnyChanged(unanswered, view, thread));
   const rewind = view && mayGoBack ? await rewindFor(exchange, request, last, view) : undefined;
   // With `resume`, a page that has stopped listening has left its run going. An edit does not wait at a pause either.
   const activity = view?.status.activity;
@@ -34,11 +37,14 @@ export async function answerMessage(exchange: Exchange, request: ChatRequest, la
 
   const notices: Notice[] = [];
   const answering = { messageId: last.id, notices };
-  const note = (code: keyof typeof NOTICES) => notices.push({ code, message: NOTICES[code] });
+  function note(code: keyof typeof NOTICES): void {
+    if (!notices.some((notice) => notice.code === code)) notices.push({ code, message: NOTICES[code] });
+  }
 
   function plan(held: HeldThread): Plan {
     if (rewind && view && held.lastMessageId !== lastMessageOf(view)?.id) throw threadChanged();
-    const planned = rewind ?? additionTo(held, request.messages, note);
+    const planned = rewind ?? additionTo(held, request, note);
+    if (hasLostEdit) note('history-differs');
     answering.messageId = planned.messages?.at(-1)?.id ?? held.lastMessageId ?? last.id;
     if (request.messages.some(({ role }) => role === 'system')) note('instructions-ignored');
     return planned.regenerate ? { ...planned, replies: held.pendingCallIds.map(lostReply) } : planned;
@@ -61,7 +67,7 @@ async function rewindFor(
   sent: UiMessage,
   view: ThreadView,
 ): Promise<Plan | undefined> {
-  const stored = view.turns.flatMap(({ messages }) => messages).find(({ id }) => pageIdOf(id) === sent.id);
+  const stored = messagesByPageId(view).get(sent.id);
   if (!stored) return undefined;
   const content = contentOf(sent);
   if (await isSameContent(content, stored.content, thread)) {
@@ -72,12 +78,29 @@ async function rewindFor(
   return { replaces: stored.id, messages: [{ id: editedId(sent.id), content }] };
 }
 
-function additionTo(held: HeldThread, all: readonly UiMessage[], note: (code: keyof typeof NOTICES) => void): Plan {
-  const messages = all.filter(({ role }) => role !== 'system');
+function unansweredBefore(last: UiMessage, { messages }: ChatRequest): UiMessage[] {
+  const from = messages.findLastIndex(({ role }) => role === 'assistant') + 1;
+  return messages.slice(from).filter((message) => message.role === 'user' && message !== last);
+}
+
+/** A page keeps an edit that was refused or never arrived, with no answer after it. */
+async function isAnyChanged(sent: readonly UiMessage[], view: ThreadView, files: Files): Promise<boolean> {
+  const stored = messagesByPageId(view);
+  for (const message of sent) {
+    const known = stored.get(message.id);
+    if (known && !(await isSameContent(contentOf(message), known.content, files))) return true;
+  }
+  return false;
+}
+
+function additionTo(held: HeldThread, request: ChatRequest, note: (code: keyof typeof NOTICES) => void): Plan {
+  const messages = request.messages.filter(({ role }) => role !== 'system');
   const from = messages.findLastIndex(({ role, id }) => role !== 'user' || held.hasMessage(id)) + 1;
   const fresh = new Map(messages.slice(from).map((each) => [each.id, { id: each.id, content: contentOf(each) }]));
   const shownLast = messages.slice(0, from).findLast(({ role }) => role === 'user');
-  const isUpToDate = !shownLast || shownLast.id === pageIdOf(held.lastMessageId ?? '');
+  const isUpToDate = shownLast
+    ? shownLast.id === pageIdOf(held.lastMessageId ?? '')
+    : !request.isWhole || held.lastMessageId === undefined;
   if (fresh.size === 0) {
     if (isUpToDate) return { regenerate: true };
     throw threadChanged();

@@ -10,6 +10,8 @@ const TRIGGERS: readonly unknown[] = [undefined, 'submit-message', 'regenerate-m
 export interface ChatRequest {
   readonly threadId: string;
   readonly messages: readonly UiMessage[];
+  /** `messages` is all that the page shows, and not only its last message. */
+  readonly isWhole: boolean;
   readonly regenerates: boolean;
   /** It may be an edit or a regeneration. A transport that sends no `trigger` does not say. */
   readonly mayGoBack: boolean;
@@ -32,6 +34,7 @@ export function readChatRequest(body: unknown): ChatRequest {
   return {
     threadId: id as string,
     messages: messages.map(readMessage),
+    isWhole: 'messages' in body,
     regenerates: trigger === 'regenerate-message',
     mayGoBack: trigger !== 'submit-message' || isString(messageId),
     messageId: isString(messageId) ? messageId : undefined,

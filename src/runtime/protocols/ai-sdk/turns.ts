@@ -3,6 +3,7 @@ import { RunFailure } from '../../engine/failures.js';
 import type { ThreadAccess } from '../../host/http/adapter.js';
 import type { ThreadStatus } from '../../host/threads/subscriber.js';
 import { deferred } from '../../shared/waiting.js';
+import { pageIdOf } from './ids.js';
 
 export interface Turn {
   readonly messages: UserMessage[];
@@ -51,6 +52,10 @@ export async function viewOf(thread: ThreadAccess): Promise<ThreadView> {
   });
   following.catch(view.reject);
   return view.promise.finally(() => left.abort());
+}
+
+export function messagesByPageId({ turns }: ThreadView): Map<string, UserMessage> {
+  return new Map(turns.flatMap(({ messages }) => messages.map((message) => [pageIdOf(message.id), message] as const)));
 }
 
 export const lastMessageOf = ({ turns }: ThreadView): UserMessage | undefined => turns.at(-1)?.messages.at(-1);
