@@ -263,6 +263,16 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     await (await shop.reload()).shows(['> y', 'Answer 5: y']);
   });
 
+  test('a chat that has outgrown a request is told how to go on', async () => {
+    const shop = await serveShop(sdk, {}, { maxBodyBytes: 2000 });
+    const page = shop.page();
+    for (const text of ['a'.repeat(1000), 'b']) await page.say(text);
+    expect(page.error.message).toMatch(/^The body is over maxBodyBytes.*send only the last message/);
+    const lean = shop.page({ messages: page.messages }, LAST_MESSAGE_ONLY);
+    await lean.regenerate();
+    expect(linesOf([lean.lastMessage])).toEqual(['Answer 2: b']);
+  });
+
   test('a host that keeps nothing answers, and says what it cannot do', async () => {
     const page = (
       await serveShop(

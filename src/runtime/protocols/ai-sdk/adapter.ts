@@ -26,7 +26,7 @@ export function uiMessageStream(options: UiMessageStreamOptions = {}): ProtocolA
   const cutShort = new Set<string>();
 
   async function send(host: AdapterHost): Promise<Response> {
-    const request = readChatRequest(await host.readJson(isFileInRequest));
+    const request = readChatRequest(await host.readJson(isFileInRequest).catch(withAdviceOnSize));
     const { threadId, messages, messageId, regenerates } = request;
     const exchange = { host, options, thread: await host.thread(threadId) };
     cutShort.delete(threadId);
@@ -89,6 +89,13 @@ export function uiMessageStream(options: UiMessageStreamOptions = {}): ProtocolA
 }
 
 const noContent = (): Response => new Response(null, { status: 204, headers: NO_STORE });
+
+/** A chat whose answers have outgrown the limit is refused however short its new message is. */
+function withAdviceOnSize(error: unknown): never {
+  if (!(error instanceof HostError) || error.code !== 'ERR_BODY_TOO_LARGE') throw error;
+  const advice = 'By default useChat sends the whole chat. Its transport can send only the last message, as `message`.';
+  throw new HostError(error.code, `${error.message} ${advice}`);
+}
 
 /** `useChat` shows the whole body of a refusal as its error's message. */
 function asPlainText(refusal: HostError): Response {
