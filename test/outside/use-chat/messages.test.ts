@@ -22,6 +22,18 @@ const plain = (messages) =>
     }),
   );
 
+/** A lent model that loses its page after "Ha" has been heard, and answers in full when it is asked again. */
+function modelThatBreaksOff() {
+  const heard = gate();
+  const model = mockModel(async function* () {
+    if (model.requests.length > 1) return yield* [...says('Whole.'), finish()];
+    yield* says('Ha').slice(0, 2);
+    await heard.opened;
+    throw new ModelError('The page has gone.', 'lender-gone');
+  });
+  return { model, heard };
+}
+
 describe.each(VERSIONS)('AI SDK $version', (sdk) => {
   test('shows reasoning, sources, files and text, and has the same messages after a reload', async () => {
     const shop = await serveShop(sdk, { reasoning: true });
@@ -76,13 +88,7 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
   });
 
   test('goes on when a lent model loses its page, and marks the part that broke off', async () => {
-    const heard = gate();
-    const model = mockModel(async function* () {
-      if (model.requests.length > 1) return yield* [...says('Whole.'), finish()];
-      yield* says('Ha').slice(0, 2);
-      await heard.opened;
-      throw new ModelError('The page has gone.', 'lender-gone');
-    });
+    const { model, heard } = modelThatBreaksOff();
     const shop = await serveShop(sdk, {}, { agent: defineAgent({ name: 'a', model }) });
     const page = shop.page();
     void page.say('a');
@@ -90,6 +96,28 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     heard.open();
     await page.shows(['> a', 'Ha', 'data-notice answer-restarted', 'Whole.']);
     await (await shop.reload()).shows(['> a', 'Whole.']);
+  });
+
+  test('does not repeat a custom event after an answer that broke off and a pause', async () => {
+    const { model, heard } = modelThatBreaksOff();
+    const agent = defineAgent({
+      name: 'a',
+      async run(run) {
+        await run.model({ model });
+        run.custom('weather', { name: 'Oslo', status: 'rain' });
+        await run.ask({ message: 'Go on?' });
+        run.text('Done.');
+      },
+    });
+    const page = (await serveShop(sdk, {}, { agent })).page();
+    const sending = page.say('a');
+    await page.shows(['> a', 'Ha'], 'streaming');
+    heard.open();
+    await sending;
+    await page.answer('agui-local.question', 'yes');
+    await expect.poll(() => page.finishes.length, POLLING).toBe(2);
+    const data = linesOf(page.messages).filter((line) => line.startsWith('data-'));
+    expect(data).toEqual(['data-notice answer-restarted', 'data-weather Oslo rain']);
   });
 
   test('says that storage has failed', async () => {

@@ -21,15 +21,14 @@ export class DataEvents {
   readonly #stepNames = new Map<string, string>();
   /** The activities by id, and the state under none. */
   readonly #values = new Map<string | undefined, FoldedValue>();
-  /** Numbers the events that have no id. */
-  #unnamed = 0;
+  readonly #counts = new Map<string, number>();
 
   partOf(event: RunEvent): DataPart | undefined {
     switch (event.type) {
       case 'notice':
-        return noticePart(`event_${this.#unnamed++}`, event);
+        return noticePart(this.#nextId(event.code), event);
       case 'custom':
-        return { name: event.name, id: `event_${this.#unnamed++}`, read: () => event.value };
+        return { name: event.name, id: this.#nextId(event.name), read: () => event.value };
       case 'state':
       case 'activity': {
         const id = event.type === 'activity' ? event.id : undefined;
@@ -60,5 +59,12 @@ export class DataEvents {
       default:
         return undefined;
     }
+  }
+
+  /** Each kind has its own count, so a notice that only a live stream has does not shift the ids of other events. */
+  #nextId(kind: string): string {
+    const count = this.#counts.get(kind) ?? 0;
+    this.#counts.set(kind, count + 1);
+    return `${kind}_${count}`;
   }
 }
