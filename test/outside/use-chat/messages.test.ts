@@ -162,6 +162,16 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     expect((await shop.history()).messages).toEqual(plain(page.messages));
   });
 
+  test('shows an agent’s own notice as any other', async () => {
+    const notice = { code: 'late', message: 'It is late.' };
+    const agent = defineAgent({ name: 'a', run: (run) => run.custom('agui-local.notice', notice) });
+    const shop = await serveShop(sdk, {}, { agent });
+    const page = shop.page();
+    await page.say('a');
+    expect(page.lastMessage.parts).toMatchObject([{ type: 'data-notice', data: notice }]);
+    expect((await shop.history()).messages).toEqual(plain(page.messages));
+  });
+
   test('regenerates the last answer without running its tools again', async () => {
     const shop = await serveShop(sdk);
     const page = shop.page();

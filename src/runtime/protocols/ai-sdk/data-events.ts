@@ -1,6 +1,7 @@
 import { FAILURE_MESSAGES, type Notice, type RunEvent } from '../../engine/events/events.js';
 import { FoldedValue } from '../../engine/log/patch.js';
 import { compact } from '../../shared/json.js';
+import { NOTICE_EVENT, readNotice } from '../../shared/notices.js';
 import type { DataPart } from './data-parts.js';
 import { pageIdOf } from './ids.js';
 
@@ -27,8 +28,11 @@ export class DataEvents {
     switch (event.type) {
       case 'notice':
         return noticePart(this.#nextId(event.code), event);
-      case 'custom':
+      case 'custom': {
+        const notice = event.name === NOTICE_EVENT && readNotice(event.value);
+        if (notice) return noticePart(this.#nextId(notice.code), notice);
         return { name: event.name, id: this.#nextId(event.name), read: () => event.value };
+      }
       case 'state':
       case 'activity': {
         const id = event.type === 'activity' ? event.id : undefined;
