@@ -197,6 +197,18 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     expect(shop.count('refund')).toBe(0);
   });
 
+  test('a call that ran and was taken back elsewhere is not shown as cancelled', async () => {
+    const { shop, page } = await paused('call refund');
+    const behind = await shop.reload();
+    await page.approve('refund');
+    await page.shows(REFUNDED);
+    await page.sendMessage({ text: 'a', messageId: page.messages[0].id });
+    await behind.approve('refund');
+    await expect.poll(() => behind.finishes.length, POLLING).toBe(1);
+    expect(linesOf(behind.messages)).toEqual(['> call refund', 'refund approval-responded']);
+    expect([behind.error.message, shop.count('refund')]).toEqual([expect.stringMatching(/taken back elsewhere/), 1]);
+  });
+
   test('a result that goes with the next message is kept, and is not answered by itself', async () => {
     const shop = await serveShop(sdk);
     const page = shop.page({ sendAutomaticallyWhen: undefined });

@@ -32,16 +32,19 @@ export async function continueAnswer(exchange: Exchange, message: UiMessage): Pr
     if (!held.hasMessage(answering.messageId)) throw threadNotFound();
     return newIn(held) ?? Promise.reject(nothingNew);
   }
-  async function isAnsweredElsewhere(error: unknown): Promise<boolean> {
-    if (Object(error).code !== 'ERR_CONCURRENT_RUN') return false;
-    const { interrupts, calls } = (await viewOf(thread)).status;
-    return !newIn({ interrupts, pendingCallIds: calls.map(({ id }) => id) });
-  }
 
   try {
     return await streamAnswer(exchange, answering, { command: runCommand(), plan });
   } catch (error) {
-    if (error !== nothingNew && !(await isAnsweredElsewhere(error))) throw error;
+    const isBusy = Object(error).code === 'ERR_CONCURRENT_RUN';
+    if (error !== nothingNew && !isBusy) throw error;
+    const { turns, status } = await viewOf(thread);
+    if (isBusy && newIn({ interrupts: status.interrupts, pendingCallIds: status.calls.map(({ id }) => id) }))
+      throw error;
+    // Its calls may have run before that, and the thread no longer says.
+    if (!turns.some(({ messages }) => messages.some(({ id }) => id === messageId))) {
+      throw new HostError('ERR_THREAD_CHANGED', 'This answer has been taken back elsewhere. Load the chat again.');
+    }
   }
   return streamAnswer(exchange, answering);
 }
