@@ -10,6 +10,9 @@ import { linesOf } from './support/reading.js';
 import { POLLING, serveShop, VERSIONS } from './support/server.js';
 
 const picture = { type: 'file', mediaType: 'image/png', filename: 'dot.png', url: PIXEL };
+const LAST_MESSAGE_ONLY = {
+  prepareSendMessagesRequest: ({ id, messages }) => ({ body: { id, message: messages.at(-1) } }),
+};
 /** Without what only the page notes: an id on reasoning, and the text of arguments. */
 const plain = (messages) =>
   JSON.parse(
@@ -18,6 +21,18 @@ const plain = (messages) =>
       return value?.type === 'reasoning' ? { ...value, id: undefined } : value;
     }),
   );
+
+/** A lent model that loses its page after "Ha" has been heard, and answers in full when it is asked again. */
+function modelThatBreaksOff() {
+  const heard = gate();
+  const model = mockModel(async function* () {
+    if (model.requests.length > 1) return yield* [...says('Whole.'), finish()];
+    yield* says('Ha').slice(0, 2);
+    await heard.opened;
+    throw new ModelError('The page has gone.', 'lender-gone');
+  });
+  return { model, heard };
+}
 
 describe.each(VERSIONS)('AI SDK $version', (sdk) => {
   test('shows reasoning, sources, files and text, and has the same messages after a reload', async () => {
@@ -73,13 +88,7 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
   });
 
   test('goes on when a lent model loses its page, and marks the part that broke off', async () => {
-    const heard = gate();
-    const model = mockModel(async function* () {
-      if (model.requests.length > 1) return yield* [...says('Whole.'), finish()];
-      yield* says('Ha').slice(0, 2);
-      await heard.opened;
-      throw new ModelError('The page has gone.', 'lender-gone');
-    });
+    const { model, heard } = modelThatBreaksOff();
     const shop = await serveShop(sdk, {}, { agent: defineAgent({ name: 'a', model }) });
     const page = shop.page();
     void page.say('a');
@@ -87,6 +96,28 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     heard.open();
     await page.shows(['> a', 'Ha', 'data-notice answer-restarted', 'Whole.']);
     await (await shop.reload()).shows(['> a', 'Whole.']);
+  });
+
+  test('does not repeat a custom event after an answer that broke off and a pause', async () => {
+    const { model, heard } = modelThatBreaksOff();
+    const agent = defineAgent({
+      name: 'a',
+      async run(run) {
+        await run.model({ model });
+        run.custom('weather', { name: 'Oslo', status: 'rain' });
+        await run.ask({ message: 'Go on?' });
+        run.text('Done.');
+      },
+    });
+    const page = (await serveShop(sdk, {}, { agent })).page();
+    const sending = page.say('a');
+    await page.shows(['> a', 'Ha'], 'streaming');
+    heard.open();
+    await sending;
+    await page.answer('agui-local.question', 'yes');
+    await expect.poll(() => page.finishes.length, POLLING).toBe(2);
+    const data = linesOf(page.messages).filter((line) => line.startsWith('data-'));
+    expect(data).toEqual(['data-notice answer-restarted', 'data-weather Oslo rain']);
   });
 
   test('says that storage has failed', async () => {
@@ -128,6 +159,16 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     ).toEqual(['a: I am a.', 'b: I am b.']);
     expect(linesOf(page.messages)).toEqual(expect.arrayContaining(['data-agent a finished', 'data-weather Oslo rain']));
     expect(page.data.map(({ data }) => data)).toContainEqual({ name: 'ask', status: 'finished' });
+    expect((await shop.history()).messages).toEqual(plain(page.messages));
+  });
+
+  test('shows an agent’s own notice as any other', async () => {
+    const notice = { code: 'late', message: 'It is late.' };
+    const agent = defineAgent({ name: 'a', run: (run) => run.custom('agui-local.notice', notice) });
+    const shop = await serveShop(sdk, {}, { agent });
+    const page = shop.page();
+    await page.say('a');
+    expect(page.lastMessage.parts).toMatchObject([{ type: 'data-notice', data: notice }]);
     expect((await shop.history()).messages).toEqual(plain(page.messages));
   });
 
@@ -197,6 +238,31 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     expect(shop.heard()).toEqual(['a', 'b', 'c']);
   });
 
+  test('a page that has cleared its messages is told that the agent still reads them', async () => {
+    const shop = await serveShop(sdk);
+    const page = shop.page();
+    await page.say('a');
+    page.messages = [];
+    await page.say('b');
+    expect(linesOf(page.messages)).toEqual(['> b', 'data-notice history-differs', 'Answer 2: b']);
+    expect(shop.heard()).toEqual(['a', 'b']);
+  });
+
+  test('a page that goes on after an edit which was refused is told that the agent reads the old text', async () => {
+    const shop = await serveShop(sdk);
+    const page = shop.page();
+    await page.say('a');
+    await page.sendMessage({ text: 'x', files: [{ ...picture, url: 'blob:gone' }], messageId: page.messages[0].id });
+    await page.say('b');
+    expect(linesOf([page.lastMessage])).toEqual(['data-notice history-differs', 'Answer 2: b']);
+    expect(shop.heard()).toEqual(['a', 'b']);
+
+    await page.say('fail');
+    const reloaded = await shop.reload();
+    await reloaded.say('c');
+    expect(linesOf(reloaded.messages).slice(-3)).toEqual(['> fail', '> c', expect.stringMatching(/^Answer/)]);
+  });
+
   test('retries a message that never arrived, and goes on after a file that was refused', async () => {
     const shop = await serveShop(sdk);
     let isDown = true;
@@ -216,13 +282,33 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
 
   test('takes a transport that sends only the last message', async () => {
     const shop = await serveShop(sdk);
-    const prepareSendMessagesRequest = ({ id, messages }) => ({ body: { id, message: messages.at(-1) } });
-    const page = shop.page({}, { prepareSendMessagesRequest });
+    const page = shop.page({}, LAST_MESSAGE_ONLY);
     await page.say('a');
     await page.say('call refund');
     await page.approve('refund');
     await page.shows(['> a', 'Answer 1: a', '> call refund', 'refund "refunded o-7"', 'Got "refunded o-7"']);
     expect(shop.heard()).toEqual(['a', 'call refund']);
+  });
+
+  test('takes an edit from a transport that sends only the last message', async () => {
+    const shop = await serveShop(sdk);
+    const page = shop.page({}, LAST_MESSAGE_ONLY);
+    for (const text of ['a', 'b']) await page.say(text);
+    await page.sendMessage({ text: 'x', messageId: page.messages[2].id });
+    await page.regenerate();
+    expect(linesOf(page.messages)).toEqual(['> a', 'Answer 1: a', '> x', 'Answer 4: x']);
+    await page.sendMessage({ text: 'y', messageId: page.messages[0].id });
+    await (await shop.reload()).shows(['> y', 'Answer 5: y']);
+  });
+
+  test('a chat that has outgrown a request is told how to go on', async () => {
+    const shop = await serveShop(sdk, {}, { maxBodyBytes: 2000 });
+    const page = shop.page();
+    for (const text of ['a'.repeat(1000), 'b']) await page.say(text);
+    expect(page.error.message).toMatch(/^The body is over maxBodyBytes.*send only the last message/);
+    const lean = shop.page({ messages: page.messages }, LAST_MESSAGE_ONLY);
+    await lean.regenerate();
+    expect(linesOf([lean.lastMessage])).toEqual(['Answer 2: b']);
   });
 
   test('a host that keeps nothing answers, and says what it cannot do', async () => {
