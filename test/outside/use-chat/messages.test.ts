@@ -338,8 +338,8 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
   });
 
   describe('with resume', () => {
-    async function leftRunning() {
-      const shop = await serveShop(sdk, { resume: true });
+    async function leftRunning(handlerOptions = {}) {
+      const shop = await serveShop(sdk, { resume: true }, handlerOptions);
       const release = shop.hold('report');
       const page = shop.page();
       await page.say('call locate');
@@ -362,10 +362,13 @@ describe.each(VERSIONS)('AI SDK $version', (sdk) => {
     });
 
     test('an answer that ends between the history and the resume still arrives', async () => {
-      const { shop, release } = await leftRunning();
+      const threads = { bind: ({ headers }) => ({ principal: headers.get('x-user') ?? 'first' }) };
+      const { shop, release } = await leftRunning({ threads });
       const page = await shop.reload();
       release();
       await shop.handler.idle();
+      // Another user's chat of the same id has no bearing on it.
+      await (await fetch(`${shop.api}/c1/messages`, { headers: { 'x-user': 'second' } })).text();
       await page.resumeStream();
       await page.shows(whole);
       await shop.reload();

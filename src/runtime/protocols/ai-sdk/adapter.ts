@@ -29,7 +29,7 @@ export function uiMessageStream(options: UiMessageStreamOptions = {}): ProtocolA
     const request = readChatRequest(await host.readJson(isFileInRequest).catch(withAdviceOnSize));
     const { threadId, messages, messageId, regenerates } = request;
     const exchange = { host, options, thread: await host.thread(threadId) };
-    cutShort.delete(threadId);
+    cutShort.delete(nameOf(exchange));
     const last = messages.findLast(({ role }) => role !== 'system');
     const named = messages.find(({ id }) => id === messageId) ?? last;
     if (named?.role === 'assistant' && !regenerates) return continueAnswer(exchange, named);
@@ -37,25 +37,25 @@ export function uiMessageStream(options: UiMessageStreamOptions = {}): ProtocolA
     throw noUserTurn();
   }
 
-  async function resume(exchange: Exchange, threadId: string): Promise<Response> {
+  async function resume(exchange: Exchange): Promise<Response> {
     const view = await viewOf(exchange.thread);
     const { activity } = view.status;
     const messageId = lastMessageOf(view)?.id;
     const isLive = activity === 'running' || activity === 'interrupted';
-    if (!messageId || !(isLive || cutShort.has(threadId))) return noContent();
+    if (!messageId || !(isLive || cutShort.has(nameOf(exchange)))) return noContent();
     const continuing = { command: runCommand({ continues: true }), queues: true };
     return streamAnswer(exchange, { messageId }, activity === 'interrupted' ? continuing : undefined);
   }
 
-  async function history(exchange: Exchange, threadId: string): Promise<Response> {
-    const body = await exchange.host.body(() => historyPieces(exchange, threadId));
+  async function history(exchange: Exchange): Promise<Response> {
+    const body = await exchange.host.body(() => historyPieces(exchange));
     return new Response(body, { headers: { ...NO_STORE, 'content-type': 'application/json' } });
   }
 
-  async function* historyPieces(exchange: Exchange, threadId: string): AsyncGenerator<string> {
+  async function* historyPieces(exchange: Exchange): AsyncGenerator<string> {
     const view = await viewOf(exchange.thread);
-    cutShort.delete(threadId);
-    if (view.status.activity === 'running') cutShort.add(threadId);
+    cutShort.delete(nameOf(exchange));
+    if (view.status.activity === 'running') cutShort.add(nameOf(exchange));
     if (cutShort.size > MAX_CUT_SHORT) cutShort.delete(cutShort.values().next().value as string);
     yield JSON.stringify({ messages: await historyOf(exchange, view), state: view.state });
   }
@@ -74,7 +74,7 @@ export function uiMessageStream(options: UiMessageStreamOptions = {}): ProtocolA
     const threadId = decoded(id);
     assertId('id', threadId);
     const exchange = { host, options, thread: await host.thread(threadId) };
-    if (method === 'GET') return (resource === 'stream' ? resume : history)(exchange, threadId);
+    if (method === 'GET') return (resource === 'stream' ? resume : history)(exchange);
     await (resource === 'stream' ? stop(exchange.thread) : exchange.thread.delete()).catch((error) => {
       if (HostError.from(error).code !== 'ERR_THREAD_NOT_FOUND') throw error;
     });
@@ -87,6 +87,9 @@ export function uiMessageStream(options: UiMessageStreamOptions = {}): ProtocolA
     handle: (request, host) => route(request, host).catch((error) => asPlainText(host.refusalFor(error))),
   };
 }
+
+/** Two users may have threads with the same id. */
+const nameOf = ({ thread: { bound } }: Exchange): string => JSON.stringify([bound.principal, bound.threadId]);
 
 const noContent = (): Response => new Response(null, { status: 204, headers: NO_STORE });
 
