@@ -81,3 +81,13 @@ function visit(node: unknown, see: (node: JsonObject, fields: string[]) => void,
     else for (const field in item) visit(item[field], see, [...fields, field]);
   }
 }
+
+/** Providers that enforce a schema want each object to allow no other fields. */
+export const closedSchema = (schema: JsonObject): JsonObject => closed(schema) as JsonObject;
+
+function closed(node: unknown, isFields = false): unknown {
+  if (!isContainer(node)) return node;
+  if (Array.isArray(node)) return node.map((item) => closed(item));
+  const entries = Object.entries(node).map(([key, item]) => [key, closed(item, !isFields && key === 'properties')]);
+  return Object.fromEntries(!isFields && node.properties ? [['additionalProperties', false], ...entries] : entries);
+}

@@ -34,10 +34,3 @@ export function standardSchemaOf(given: unknown, owner: string): Schema {
     },
   };
 }
-
-/** The JSON Schema with no other fields allowed in any object, as the AI SDK sends it. Strict mode refuses it otherwise. */
-export function closedSchema(schema: JsonObject): JsonObject {
-  return JSON.parse(JSON.stringify(schema), (_key, node) =>
-    node?.type === 'object' && node.properties ? { additionalProperties: false, ...node } : node,
-  );
-}

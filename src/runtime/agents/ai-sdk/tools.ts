@@ -1,11 +1,12 @@
 import type { CallFacts, Locals, MaybePromise, Tool, ToolContext } from '../../engine/definitions.js';
 import { portablePrompt } from '../../engine/model/prompt/build-prompt.js';
+import { closedSchema } from '../../shared/describe-schema.js';
 import { compact, isObject, type JsonObject, toJson } from '../../shared/json.js';
 import { check, isSchema, type Schema } from '../../shared/schemas.js';
 import { isAsyncIterable } from '../../shared/waiting.js';
 import { defineFrontendTool, defineTool } from '../define-tool.js';
 import { jsonSchema } from '../json-schema.js';
-import { closedSchema, standardSchemaOf } from './schemas.js';
+import { standardSchemaOf } from './schemas.js';
 
 /** The fields of a tool in AI SDK 6 and 7 that have a meaning here. */
 interface SdkTool extends Pick<Tool, 'toModelOutput'> {

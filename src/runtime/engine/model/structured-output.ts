@@ -1,5 +1,5 @@
-import { parametersOf } from '../../shared/describe-schema.js';
-import { isContainer, isObject, type JsonObject } from '../../shared/json.js';
+import { closedSchema, parametersOf } from '../../shared/describe-schema.js';
+import { isObject, type JsonObject } from '../../shared/json.js';
 import { type Checked, check, type Schema } from '../../shared/schemas.js';
 import { parseAsStored } from '../json.js';
 import { followsOutputSchema, STRICT_KEYWORDS, withoutStrictOutput } from './provider-quirks.js';
@@ -9,7 +9,7 @@ const described = new WeakMap<Schema, JsonObject>();
 
 /** It throws for a schema that a model cannot be told. */
 export function describeOutput(output: Schema, owner = 'The `output` of a model call'): JsonObject {
-  const schema = described.get(output) ?? (closed(parametersOf(output, owner)) as JsonObject);
+  const schema = described.get(output) ?? closedSchema(parametersOf(output, owner));
   described.set(output, schema);
   return schema;
 }
@@ -35,14 +35,6 @@ export function askingForOutput(request: ResolvedRequest): ResolvedRequest {
 export async function readOutput(output: Schema, text: string): Promise<Checked> {
   const parsed = parseAsStored(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
   return parsed ? check(output, parsed.value) : { ok: false, problem: 'It is not one whole JSON object.' };
-}
-
-/** Providers that enforce a schema want each object to allow no other fields. */
-function closed(node: unknown, isFields = false): unknown {
-  if (!isContainer(node)) return node;
-  if (Array.isArray(node)) return node.map((item) => closed(item));
-  const entries = Object.entries(node).map(([key, item]) => [key, closed(item, !isFields && key === 'properties')]);
-  return Object.fromEntries(!isFields && node.properties ? [['additionalProperties', false], ...entries] : entries);
 }
 
 function isStrict(node: unknown): boolean {
