@@ -12,6 +12,7 @@ import type {
 } from '../runtime/client/types.js';
 import { isString } from '../runtime/shared/json.js';
 import { type ThreadChoice, useProvided, useThread } from './provider.js';
+import { useRegistration } from './use-registration.js';
 import { useLatest, useSlice } from './use-slice.js';
 
 export interface FrontendToolOptions extends ThreadChoice, Omit<FrontendToolRegistration, 'name' | 'handler'> {
@@ -83,34 +84,23 @@ export function useFrontendTool(
   const { client } = useProvided('useFrontendTool');
   const owner = options.everyThread ? client : thread;
   const [registered, setRegistered] = useState<{ owner: object; name: string }>();
-  const latest = useLatest({ ...options, handler });
+  const latest = useLatest(handler);
   const nextCommit = useNextCommit();
-  const hasHandler = handler !== undefined;
   const hasSchema = isSchema(options.parameters);
 
-  useEffect(() => {
-    const handle: FrontendToolHandler<UntypedTool> = async (args, call) => {
+  const handle = useCallback<FrontendToolHandler<UntypedTool>>(
+    async (args, call) => {
       // The call before this one may have set state that has not rendered yet.
       await nextCommit();
       call.signal.throwIfAborted();
-      return latest.current.handler?.(args, call);
-    };
-    const unregister = owner.registerTool({
-      name,
-      handler: hasHandler ? handle : undefined,
-      get description() {
-        return latest.current.description;
-      },
-      get parameters() {
-        return latest.current.parameters;
-      },
-      get idempotent() {
-        return latest.current.idempotent;
-      },
-    });
+      return latest.current?.(args, call);
+    },
+    [latest, nextCommit],
+  );
+  useRegistration(owner, { ...options, name, handler: handler && handle });
+  useEffect(() => {
     if (hasSchema) setRegistered({ owner, name });
-    return unregister;
-  }, [owner, name, hasHandler, hasSchema, latest, nextCommit]);
+  }, [owner, name, hasSchema]);
 
   // A call that was waiting before the component mounted has not been through its schema yet.
   const isChecked = !hasSchema || (registered?.owner === owner && registered.name === name);

@@ -1,19 +1,18 @@
 import type { ReactElement } from 'react';
 import type { PendingCall } from '../../../client.js';
-import { useFrontendTool } from '../../index.js';
+import { useRegistration } from '../../use-registration.js';
+import { useChat } from '../chat-context.js';
 import { useOptions } from '../options.js';
 import { entryOf, type FrontendToolProps, type FrontendToolRenderer } from '../renderers.js';
 
-function useOffer(name: string) {
+function useRenderer(name: string): FrontendToolRenderer {
   const entry = entryOf(useOptions().frontendTools, name) ?? {};
-  const { component, description, parameters } = (
-    'component' in entry ? entry : { component: entry }
-  ) as FrontendToolRenderer;
-  return { Component: component, respond: useFrontendTool(name, { description, parameters }).respond };
+  return ('component' in entry ? entry : { component: entry }) as FrontendToolRenderer;
 }
 
 function Offer({ name }: { readonly name: string }): null {
-  useOffer(name);
+  const { description, parameters } = useRenderer(name);
+  useRegistration(useChat().memory.thread, { name, description, parameters });
   return null;
 }
 
@@ -24,6 +23,7 @@ export function FrontendToolOffers(): ReactElement[] {
 }
 
 export function FrontendToolForm({ call }: { readonly call: PendingCall }): ReactElement {
-  const { Component, respond } = useOffer(call.name);
-  return <Component call={call as FrontendToolProps['call']} respond={(result) => respond(call, result)} />;
+  const { component: Component } = useRenderer(call.name);
+  const { thread } = useChat().memory;
+  return <Component call={call as FrontendToolProps['call']} respond={(result) => thread.respond(call.id, result)} />;
 }
