@@ -1,6 +1,7 @@
 import { createContext, useContext, useMemo, useRef } from 'react';
 import { shallowEqual } from '../../runtime/client/publisher.js';
 import type { ToolShape, UntypedTool } from '../../runtime/client/types.js';
+import { compact } from '../../runtime/shared/json.js';
 import { defaultLabels, type Labels } from './labels.js';
 import type { ActivityRenderers, ChatComponents, FrontendToolRenderers, ToolRenderers } from './renderers.js';
 
@@ -49,7 +50,6 @@ export function useResolvedOptions(given: ChatOptions): Options {
   const options = last.current;
   return useMemo(() => {
     const { labels = {}, components = {}, actions = {} } = options;
-    const replaced = Object.entries(labels).filter(([, label]) => label !== undefined);
-    return { ...options, components, actions, labels: { ...defaultLabels, ...Object.fromEntries(replaced) } };
+    return { ...options, components, actions, labels: { ...defaultLabels, ...compact(labels) } };
   }, [options]);
 }

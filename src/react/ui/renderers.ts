@@ -2,6 +2,7 @@
 import type { ComponentType, ReactNode } from 'react';
 import type { Message, PendingCall, ToolCallView } from '../../client.js';
 import type { ArgsOf, ResultOf, ToolShape, UntypedTool } from '../../runtime/client/types.js';
+import { itemAt } from '../../runtime/shared/picture.js';
 import type { FrontendToolOptions, InterruptHandle } from '../index.js';
 
 export interface ToolCardProps<Tool extends ToolShape = UntypedTool> {
@@ -86,5 +87,5 @@ export type ActivityRenderers = Readonly<Record<string, Renderer<ActivityProps> 
 
 /** Reads own properties only: a model chooses the name, and may choose "constructor". */
 export function entryOf<Entry>(entries: Readonly<Record<string, Entry>> | undefined, name: string): Entry | undefined {
-  return entries && Object.hasOwn(entries, name) ? entries[name] : undefined;
+  return itemAt(entries, name) as Entry | undefined;
 }

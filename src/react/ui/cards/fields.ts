@@ -1,5 +1,6 @@
 // From a JSON Schema to the fields of a form, and from what was entered to a value.
-import { isObject, isString, parseJson, sameJson, stringOrNone } from '../../../runtime/shared/json.js';
+import { isObject, isString, keysOf, parseJson, sameJson, stringOrNone } from '../../../runtime/shared/json.js';
+import { itemAt } from '../../../runtime/shared/picture.js';
 import type { Labels } from '../labels.js';
 
 type Schema = Readonly<Record<string, unknown>>;
@@ -34,7 +35,7 @@ export const isSecret = ({ schema }: Field): boolean => schema.format === 'passw
 
 function resolved(given: unknown, root: Schema): Schema {
   const { $ref, ...schema } = schemaOf(given);
-  const steps = stringOrNone($ref)?.startsWith('#') ? String($ref).split('/').slice(1) : undefined;
+  const steps = isString($ref) && $ref.startsWith('#') ? keysOf($ref) : undefined;
   return { ...steps?.reduce((at, step) => schemaOf(at[step]), root), ...schema };
 }
 
@@ -74,7 +75,7 @@ export function formOf(rootSchema: unknown, value?: unknown): Field {
     const isOptional = path.length > 0 && (!isRequired || isNullable) && !isObject(initial);
     const properties = path.length < MAX_DEPTH && !isOptional ? Object.entries(schemaOf(schema.properties)) : [];
     const fields = properties.map(([name, property]) => {
-      const held = isObject(initial) && Object.hasOwn(initial, name) ? initial[name] : undefined;
+      const held = itemAt(schemaOf(initial), name);
       return fieldOf(property, [...path, name], held, listOf(schema.required).includes(name));
     });
     return {

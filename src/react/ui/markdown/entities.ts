@@ -1,3 +1,5 @@
+import { entryOf } from '../renderers.js';
+
 /** The whole table would add a fifth to the chat's size. Another name stays as it was written. */
 const NAMED: Readonly<Record<string, string>> = {
   amp: '&',
@@ -38,7 +40,7 @@ const NAMED: Readonly<Record<string, string>> = {
 
 export function decodeEntities(text: string): string {
   return text.replace(/&(?:#(\d{1,7}|x[\da-f]{1,6})|(\w+));/gi, (written, digits?: string, name = '') => {
-    if (!digits) return Object.hasOwn(NAMED, name) ? (NAMED[name] as string) : written;
+    if (!digits) return entryOf(NAMED, name) ?? written;
     const code = Number(`0${digits}`);
     return code > 0 && code <= 0x10ffff ? String.fromCodePoint(code) : '\ufffd';
   });

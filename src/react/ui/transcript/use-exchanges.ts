@@ -1,5 +1,5 @@
 import { useEffect, useMemo } from 'react';
-import { sameJson } from '../../../runtime/shared/json.js';
+import { orKnown } from '../../../runtime/client/stream/message-list.js';
 import { type InterruptHandle, useAgUiRun } from '../../index.js';
 import { type Exchange, exchangeOf } from '../cards/exchanges.js';
 import { isApproval } from '../cards/interrupts.js';
@@ -36,8 +36,7 @@ export function useExchanges(interrupts: readonly InterruptHandle[]): readonly E
       one.messageId === other.messageId &&
       (one.callId ? one.callId === other.callId : one.id === other.id && one.question === other.question);
     const updated = kept.map((old) => open.find((each) => isSame(each, old)) ?? old);
-    const all = [...updated, ...open.filter((each) => !updated.includes(each))];
-    return sameJson(all, kept) ? kept : all;
+    return orKnown(kept, [...updated, ...open.filter((each) => !updated.includes(each))]);
   }, [interrupts, answers, places, kept]);
 
   useEffect(() => {
