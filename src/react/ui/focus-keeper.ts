@@ -1,4 +1,5 @@
 import { type RefObject, useEffect, useRef } from 'react';
+import { listen, undoAll } from '../../runtime/client/listen.js';
 import { OPEN_CARD } from './cards/card-slot.js';
 import { useChat } from './chat-context.js';
 import { useRunFields } from './use-run-fields.js';
@@ -17,12 +18,7 @@ export function FocusKeeper({ root }: { readonly root: RefObject<HTMLElement | n
       const isInChat = target instanceof Element && root.current?.contains(target);
       pressed.current = type === 'keydown' && isInChat ? target : undefined;
     };
-    addEventListener('keydown', note, true);
-    addEventListener('pointerdown', note, true);
-    return () => {
-      removeEventListener('keydown', note, true);
-      removeEventListener('pointerdown', note, true);
-    };
+    return undoAll(...['keydown', 'pointerdown'].map((type) => listen(window, type, note, { capture: true })));
   }, [root]);
 
   useEffect(() => {

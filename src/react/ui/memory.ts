@@ -1,6 +1,7 @@
 // What the chat keeps for each thread in the page: the draft, and the answers that were given.
 import { useEffect, useSyncExternalStore } from 'react';
 import type { AgUiClient, AgUiThread, ThreadError } from '../../client.js';
+import { listen, undoAll } from '../../runtime/client/listen.js';
 import { useProvided } from '../provider.js';
 import type { Exchange } from './cards/exchanges.js';
 import { type ChatStorage, type SavedInput, StorageEntry } from './saved-input.js';
@@ -74,14 +75,12 @@ export class ThreadMemory {
 
   /** Restores and saves as the thread changes, until the function that it returns is called. */
   connect(): () => void {
-    const unsubscribe = this.thread.subscribe(() => this.#onThreadChange());
-    const onLeave = () => this.#save(Date.now());
-    addEventListener('pagehide', onLeave);
+    const disconnect = undoAll(
+      this.thread.subscribe(() => this.#onThreadChange()),
+      listen(window, 'pagehide', () => this.#save(Date.now())),
+    );
     this.#onThreadChange();
-    return () => {
-      unsubscribe();
-      removeEventListener('pagehide', onLeave);
-    };
+    return disconnect;
   }
 
   #onThreadChange(): void {

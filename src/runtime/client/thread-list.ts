@@ -3,6 +3,7 @@ import { isString, parseJson } from '../shared/json.js';
 import type { ThreadInfo, ThreadOperation, ThreadPage } from '../shared/wire.js';
 import type { Endpoint } from './endpoint.js';
 import { AgUiError, errorOf } from './errors.js';
+import { undoAll } from './listen.js';
 import { onPageReturn } from './page-return.js';
 import { Publisher, shallowEqual } from './publisher.js';
 import type { Tabs } from './tabs.js';
@@ -30,14 +31,11 @@ export function createThreadList(
 
   function watch(): () => void {
     void refresh();
-    const undo = [
+    return undoAll(
       tabs.listen(({ threadId, cursor }) => (!threadId || cursor !== undefined) && refresh()),
       onPageReturn(refresh),
       () => cancelPoll?.(),
-    ];
-    return () => {
-      for (const each of undo) each();
-    };
+    );
   }
 
   async function list(page?: ThreadPage): Promise<readonly ThreadInfo[]> {

@@ -1,4 +1,5 @@
 import { type RefObject, useEffect } from 'react';
+import { listen, undoAll } from '../../../runtime/client/listen.js';
 import { BUTTONS } from './buttons.js';
 
 /** The longest double click that systems allow by default. */
@@ -44,11 +45,9 @@ export function useDoubleTapGuard(root: RefObject<HTMLElement | null>): void {
       keepCovered();
     };
 
-    frame.addEventListener('click', coverButton, true);
-    return () => {
-      frame.removeEventListener('click', coverButton, true);
+    return undoAll(listen(frame, 'click', coverButton, { capture: true }), () => {
       clearTimeout(timer);
       cover.remove();
-    };
+    });
   }, [root]);
 }

@@ -1,4 +1,5 @@
 import { type RefObject, useRef, useState } from 'react';
+import { listen, undoAll } from '../../../runtime/client/listen.js';
 import { OPEN_CARD } from '../cards/card-slot.js';
 import { useChat } from '../chat-context.js';
 import { useBeforePaint } from '../controls/effects.js';
@@ -82,14 +83,10 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, onNearTop:
     };
     const observer = new ResizeObserver(onResize);
     for (const element of [view, ...view.children]) observer.observe(element);
-    view.addEventListener('scroll', onScroll, { passive: true });
-    view.addEventListener('click', onClick);
-    return () => {
-      view.removeEventListener('click', onClick);
+    return undoAll(listen(view, 'scroll', onScroll), listen(view, 'click', onClick), () => {
       goToEnd.current = undefined;
       observer.disconnect();
-      view.removeEventListener('scroll', onScroll);
-    };
+    });
   }, [scroller, goToEnd]);
   return isAtEnd;
 }

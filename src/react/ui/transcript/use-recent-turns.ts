@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'react';
 import type { Message } from '../../../client.js';
+import { listen } from '../../../runtime/client/listen.js';
 
 const FIRST_TURNS = 4;
 const MORE_TURNS = 10;
@@ -28,8 +29,7 @@ export function useRecentTurns(messages: readonly Message[], isLoaded: boolean):
   // The browser's search finds only what is in the page.
   useEffect(() => {
     const showAll = ({ key, ctrlKey, metaKey }: KeyboardEvent) => (ctrlKey || metaKey) && key === 'f' && showFrom(0);
-    addEventListener('keydown', showAll);
-    return () => removeEventListener('keydown', showAll);
+    return listen(window, 'keydown', showAll);
   }, []);
 
   const turns: Message[][] = [[]];

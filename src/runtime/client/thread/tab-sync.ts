@@ -1,4 +1,5 @@
 import type { BackendThread } from '../backends/backend.js';
+import { undoAll } from '../listen.js';
 import { randomId } from '../messages.js';
 import { onPageReturn, wasReloaded } from '../page-return.js';
 import type { Tabs } from '../tabs.js';
@@ -32,7 +33,7 @@ export class TabSync {
   watch(): () => void {
     const { threadId, state, dispatch } = this.#thread;
     const look = () => dispatch({ type: 'news' });
-    const undo = [
+    const stopListening = undoAll(
       onPageReturn(look),
       this.#tabs.listen(({ threadId: changedId, cursor, sender, hasMore }, isOwn) => {
         if (changedId !== threadId || isOwn) return;
@@ -42,7 +43,7 @@ export class TabSync {
         if (this.#awaited.size === 0) this.#lookAfter(undefined);
         dispatch({ type: 'news', cursor: cursor ?? undefined });
       }),
-    ];
+    );
     this.#isWatched = true;
     // What the page sent just before its reload may reach the host after this page has loaded the thread.
     if (wasReloaded()) this.#awaitCursor('the page before');
@@ -51,7 +52,7 @@ export class TabSync {
     return () => {
       this.#isWatched = false;
       this.#lookAfter(undefined);
-      for (const each of undo) each();
+      stopListening();
     };
   }
 
