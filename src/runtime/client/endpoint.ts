@@ -53,9 +53,7 @@ export class Endpoint {
   get fileLimits(): FileLimits {
     const { fileBytes, fileBytesPerRequest } = this.#hostLimits ?? DEFAULT_FILE_LIMITS;
     const { maxFileBytes = fileBytes } = this.options;
-    return this.#hostLimits
-      ? { fileBytes: Math.min(fileBytes, maxFileBytes), fileBytesPerRequest }
-      : { fileBytes: maxFileBytes, fileBytesPerRequest };
+    return { fileBytes: this.#hostLimits ? Math.min(fileBytes, maxFileBytes) : maxFileBytes, fileBytesPerRequest };
   }
 
   /** `body` is read last, so that what mounts in the same tick as a send is part of it. */

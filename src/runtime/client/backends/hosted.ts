@@ -238,11 +238,11 @@ export class HostedBackend implements Backend {
       return {};
     }
     const connection = this.#connection;
-    const cancel = timers.after(STOP_DELAY_MS, () => {
+    if (!connection) return reply;
+    timers.after(STOP_DELAY_MS, () => {
       const isStalled = connection === this.#connection && thread.state.pending.some(({ id }) => id === requestId);
-      if (connection && !connection.command && isStalled) void this.connect();
+      if (!connection.command && isStalled) void this.connect();
     });
-    if (!connection) cancel();
     return reply;
   }
 

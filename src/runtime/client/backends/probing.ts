@@ -1,6 +1,6 @@
 import { within } from '../../shared/waiting.js';
 import type { ClaimVerdict } from '../../shared/wire.js';
-import { discard, errorOf } from '../errors.js';
+import { type AgUiError, discard, errorOf } from '../errors.js';
 import { withRetries } from '../retry.js';
 import { type Command, isUnsent } from '../thread/state.js';
 import type { Backend, BackendThread } from './backend.js';
@@ -80,7 +80,7 @@ export class ProbingBackend implements Backend {
     const asking = probe();
     // The time that a worker takes to start says nothing of what it is.
     await Promise.race([endpoint.options.fetch?.ready, asking]).catch(() => {});
-    const reply = await within(
+    const reply = await within<{ response?: Response | undefined; error?: AgUiError }>(
       PROBE_WAIT_MS,
       asking.then(
         (response) => ({ response }),
@@ -92,13 +92,13 @@ export class ProbingBackend implements Backend {
     const settled = hasServedRun ? 'answered' : 'due';
     this.#probe = reply ? settled : 'overdue';
     this.#askedFor = thread.state.pending.map(({ id }) => id);
-    if (reply && 'response' in reply && reply.response) {
+    if (reply?.response) {
       this.#hasFollowed = true;
       if (thread.state.link.phase === 'open') return this.#hosted.connect(undefined, reply.response);
     }
     // Some servers refuse the probe in a way that CORS hides, so only a run can tell that nothing is there.
-    const error = reply && 'error' in reply && reply.error.code !== 'ERR_NETWORK' ? reply.error : undefined;
-    thread.dispatch(error ? { type: 'broke', error } : { type: 'ended' });
+    const error = reply?.error;
+    thread.dispatch(error && error.code !== 'ERR_NETWORK' ? { type: 'broke', error } : { type: 'ended' });
 
     // A server that has served a run and still hides its refusal is not worth more attempts.
     const again = async () => (hasServedRun || thread.state.link.phase === 'closed' ? undefined : probe());

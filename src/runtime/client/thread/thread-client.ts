@@ -19,7 +19,7 @@ import type {
 } from '../types.js';
 import { isStopping, messagesOf, sharedStateOf, unansweredCalls, unansweredInterrupts } from './overlay.js';
 import { isStalled } from './pending.js';
-import type { Action, Confirmed } from './state.js';
+import { type Action, type Confirmed, commandsOf } from './state.js';
 import { stateEdit } from './state-edit.js';
 import { step } from './step.js';
 import { ThreadStore } from './thread-store.js';
@@ -88,11 +88,9 @@ export class ThreadClient implements AgUiThread {
 
   readonly withdraw = (messageId: string): Promise<void> =>
     this.#perform(() => {
-      const { queued } = this.getSnapshot();
-      const isUnsent = this.store.state.pending.some(
-        (command) => command.kind === 'message' && command.message.id === messageId,
-      );
-      if (isUnsent || queued.some(({ id }) => id === messageId)) return { kind: 'withdraw', messageId };
+      const unsent = commandsOf(this.store.state.pending, 'message').map(({ message }) => message);
+      const waiting = [...unsent, ...this.getSnapshot().queued];
+      if (waiting.some(({ id }) => id === messageId)) return { kind: 'withdraw', messageId };
       throw new AgUiError('ERR_MESSAGE_NOT_QUEUED', '`withdraw` takes the id of a message that is still queued.');
     });
 

@@ -13,7 +13,7 @@ import type { CustomEvent, ThreadSnapshot, ThreadStatus } from '../types.js';
 import { isStopping, shownError, statusOf, unansweredCalls } from './overlay.js';
 import { Silence } from './silence.js';
 import { snapshotMaker } from './snapshot.js';
-import { type Action, commandsOf, type Input, initialState, type ThreadState } from './state.js';
+import { type Action, type Command, commandsOf, type Input, initialState, type ThreadState } from './state.js';
 import { step } from './step.js';
 import { TabSync } from './tab-sync.js';
 
@@ -144,14 +144,11 @@ export class ThreadStore implements BackendThread {
 
   #deliver(reply: ToolReply): Promise<void> {
     this.act({ kind: 'result', reply });
-    const isLeaving = () =>
-      this.state.pending.some(
-        (command) =>
-          'reply' in command &&
-          command.reply.id === reply.id &&
-          (command.status === 'ready' || command.status === 'sent'),
-      );
-    return this.#until(() => !isLeaving() || this.state.link.phase === 'closed');
+    const isLeaving = ({ reply: { id }, status }: Command<'result'>) =>
+      id === reply.id && (status === 'ready' || status === 'sent');
+    return this.#until(
+      () => !commandsOf(this.state.pending, 'result').some(isLeaving) || this.state.link.phase === 'closed',
+    );
   }
 
   #until(isOver: () => boolean): Promise<void> {
