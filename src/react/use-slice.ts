@@ -1,5 +1,5 @@
 import { useEffect, useRef, useSyncExternalStore } from 'react';
-import { shallowEqual } from '../runtime/client/publisher.js';
+import { stable } from '../runtime/client/publisher.js';
 import type { Store } from '../runtime/client/types.js';
 
 /** Renders again only when the slice changes. Arrays and plain objects are compared one level deep. */
@@ -8,8 +8,7 @@ export function useSlice<Snapshot, Slice>(store: Store<Snapshot>, select: (snaps
   const sliceOf = (snapshot: Snapshot) => {
     const known = last.current;
     if (known?.snapshot === snapshot && known.select === select) return known.slice;
-    const next = select(snapshot);
-    last.current = { snapshot, select, slice: known && shallowEqual(known.slice, next) ? known.slice : next };
+    last.current = { snapshot, select, slice: stable(known?.slice, select(snapshot)) };
     return last.current.slice;
   };
   return useSyncExternalStore(

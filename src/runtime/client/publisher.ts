@@ -81,6 +81,11 @@ export function callListener<Value>(listener: (value: Value) => void, value: Val
   }
 }
 
+/** The known value in place of one with the same entries, so that what has not changed keeps its identity. */
+export function stable<Value>(known: Value | undefined, value: Value): Value {
+  return shallowEqual(known, value) ? (known as Value) : value;
+}
+
 export function shallowEqual(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
   if (!isPlain(a) || !isPlain(b) || Array.isArray(a) !== Array.isArray(b)) return false;

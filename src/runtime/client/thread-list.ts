@@ -5,7 +5,7 @@ import type { Endpoint } from './endpoint.js';
 import { AgUiError, errorOf } from './errors.js';
 import { undoAll } from './listen.js';
 import { onPageReturn } from './page-return.js';
-import { Publisher, shallowEqual } from './publisher.js';
+import { Publisher, stable } from './publisher.js';
 import type { Tabs } from './tabs.js';
 import type { ThreadStore } from './thread/thread-store.js';
 import type { ThreadExport, ThreadList, ThreadListSnapshot } from './types.js';
@@ -61,14 +61,10 @@ export function createThreadList(
     try {
       const listed = await list({ limit: shown + 1 });
       const known = new Map(current.threads.map((thread) => [thread.threadId, thread]));
-      const threads = listed.slice(0, shown).map((thread) => {
-        const before = known.get(thread.threadId);
-        return before && shallowEqual(before, thread) ? before : thread;
-      });
-      const isSame = shallowEqual(threads, current.threads);
+      const threads = listed.slice(0, shown).map((thread) => stable(known.get(thread.threadId), thread));
       current = {
         status: 'idle',
-        threads: isSame ? current.threads : threads,
+        threads: stable(current.threads, threads),
         hasMore: listed.length > shown,
         error: undefined,
       };

@@ -1,7 +1,7 @@
 import type { Interrupt, Message } from '@ag-ui/core';
 import type { FrontendTools } from '../frontend-tools/frontend-tools.js';
 import { approves, callIdOf, withRefusal } from '../interrupts.js';
-import { shallowEqual } from '../publisher.js';
+import { stable } from '../publisher.js';
 import { callsOf } from '../stream/message-list.js';
 import type { ThreadSnapshot, ToolCallStatus } from '../types.js';
 import { noticesWithin } from './notices.js';
@@ -24,9 +24,6 @@ import { ToolCallViews } from './tool-call-views.js';
 export function snapshotMaker(tools: FrontendTools, silence: Silence): (state: ThreadState) => ThreadSnapshot {
   const views = new ToolCallViews();
   let last: ThreadSnapshot | undefined;
-  function stable<Key extends keyof ThreadSnapshot>(key: Key, value: ThreadSnapshot[Key]): ThreadSnapshot[Key] {
-    return last && shallowEqual(last[key], value) ? last[key] : value;
-  }
 
   return (state) => {
     const { confirmed, pending } = state;
@@ -34,17 +31,17 @@ export function snapshotMaker(tools: FrontendTools, silence: Silence): (state: T
     const status = statusOf(state, tools);
     const shown = pending.filter((command) => command.status !== 'queued' || command.kind !== 'message');
     const overlaid = messagesOf(state, shown);
-    const messages = overlaid === transcript.messages ? overlaid : stable('messages', overlaid);
+    const messages = overlaid === transcript.messages ? overlaid : stable(last?.messages, overlaid);
     const newest = messages.at(-1);
     const progress = newest?.role === 'user' && !transcript.has(newest.id) ? NO_PROGRESS : confirmed.progress;
     const answers = commandsOf(pending, 'answer');
     const answerTo = ({ id }: Interrupt) => answers.find(({ entry }) => entry.interruptId === id);
     const interrupts = stable(
-      'interrupts',
+      last?.interrupts,
       interruptsOf(state).map((each) => withRefusal(each, answerTo(each)?.refusal)),
     );
     const pendingCalls = stable(
-      'pendingCalls',
+      last?.pendingCalls,
       unansweredCalls(state, tools).flatMap((call) => tools.asChecked(call) ?? []),
     );
 
@@ -70,16 +67,16 @@ export function snapshotMaker(tools: FrontendTools, silence: Silence): (state: T
       state: sharedStateOf(state, pending),
       interrupts,
       error: shownError(state),
-      answers: stable('answers', answersOf(state)),
+      answers: stable(last?.answers, answersOf(state)),
       toolCalls: views.of(messages, callStatus, inputs),
       pendingCalls,
-      queued: stable('queued', queuedOf(state)),
+      queued: stable(last?.queued, queuedOf(state)),
       notices: stable(
-        'notices',
+        last?.notices,
         notices.map(({ notice }) => notice),
       ),
       noticeTurns: stable(
-        'noticeTurns',
+        last?.noticeTurns,
         notices.map(({ turn }) => turn),
       ),
       stillWaiting: silence.isLong,

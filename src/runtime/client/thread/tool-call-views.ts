@@ -1,7 +1,7 @@
 import type { Message, ToolCall, ToolMessage } from '@ag-ui/core';
 import type { ResultMetadata } from '../../shared/wire.js';
 import { outcomeOf, ownMetadata } from '../messages.js';
-import { shallowEqual } from '../publisher.js';
+import { shallowEqual, stable } from '../publisher.js';
 import { callsOf } from '../stream/message-list.js';
 import { partialJsonReader } from '../stream/partial-json.js';
 import { resultsByCall } from '../stream/result-order.js';
@@ -39,7 +39,7 @@ export class ToolCallViews {
         views.push(known.view);
       }
     }
-    if (!shallowEqual(views, this.#views)) this.#views = views;
+    this.#views = stable(this.#views, views);
     return this.#views;
   }
 }
