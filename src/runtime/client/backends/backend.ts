@@ -14,6 +14,8 @@ export interface Backend {
   claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict>;
   /** Lets go of the stream that is open, without a report. */
   disconnect(): void;
+  /** Handlers wait for this, since a host must be known before one of them runs unclaimed. */
+  isAsking(): boolean;
 }
 
 /** What a backend sees of its thread. */

@@ -5,7 +5,7 @@ import { AgUiError, discard, errorOf, interrupted, isBroken } from '../errors.js
 import { RETRY_DELAYS_MS, withRetries } from '../retry.js';
 import { readRun } from '../stream/read-run.js';
 import { type Command, type Input, isUnsent } from '../thread/state.js';
-import { type Backend, type BackendThread, failureOf } from './backend.js';
+import { type BackendThread, failureOf } from './backend.js';
 import { inputOf, operationOf, stateEditsFor } from './hosted-requests.js';
 import { hostedInputs } from './hosted-stream.js';
 
@@ -30,76 +30,70 @@ interface Connection {
 }
 
 /** For a host that keeps the thread: commands go in one at a time, and one stream brings back what they did. */
-export class HostedBackend implements Backend {
-  readonly #thread: BackendThread;
-  #connection: Connection | undefined;
+export function hostedBackend(thread: BackendThread) {
+  const { threadId, endpoint, dispatch } = thread;
+  const { timers } = endpoint;
+  let current: Connection | undefined;
   /** The times at which this page has lately gone on with a run by itself. */
-  #continuedAt: number[] = [];
+  let continuedAt: number[] = [];
   /** The most messages that the run has had when its host died, and how often it has died without adding one. */
-  #deaths = { messages: 0, count: 0 };
-  #waitingStop: string | undefined;
+  let deaths = { messages: 0, count: 0 };
+  let waitingStop: string | undefined;
 
-  constructor(thread: BackendThread) {
-    this.#thread = thread;
-  }
-
-  advance(): void {
-    const { confirmed, pending, link } = this.#thread.state;
+  function advance(): void {
+    const { confirmed, pending, link } = thread.state;
     if (link.phase === 'closed' || link.phase === 'deleting') return;
     const next = confirmed.activity === 'loading' ? undefined : pending.find(isUnsent);
     const isStored = link.phase === 'open' && pending.some(({ status }) => status === 'stored');
     // Until the first message has made the thread, the next cannot name it.
     const mustWait =
       pending.some(({ status }) => status === 'sent') || (isStored && !confirmed.cursor && next?.kind !== 'stop');
-    if (next && mustWait) this.#hurryStop();
+    if (next && mustWait) hurryStop();
     else if (next) {
       const hasLiveStream = isStored || (link.phase === 'open' && confirmed.activity === 'running');
-      void (hasLiveStream || operationOf(this.#thread, next) ? this.#post(next) : this.connect(next));
+      void (hasLiveStream || operationOf(thread, next) ? post(next) : connect(next));
     }
-    if (this.#thread.state.link.phase === 'behind') void this.connect();
+    if (thread.state.link.phase === 'behind') void connect();
   }
 
-  async claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict> {
-    const { threadId, endpoint, state } = this.#thread;
-    const creation = state.confirmed.cursor?.creation;
-    const claim: ThreadOperation = { op: 'claim', threadId, callId, idempotent, id: endpoint.newId(), creation };
+  async function claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict> {
+    const creation = thread.state.confirmed.cursor?.creation;
+    const operation: ThreadOperation = { op: 'claim', threadId, callId, idempotent, id: endpoint.newId(), creation };
     try {
-      const { verdict } = await withRetries(endpoint.timers, () => endpoint.operate<{ verdict: ClaimVerdict }>(claim));
+      const { verdict } = await withRetries(timers, () => endpoint.operate<{ verdict: ClaimVerdict }>(operation));
       if (verdict !== 'answered') return verdict;
     } catch (thrown) {
       const error = errorOf(thrown);
       if (error.code !== 'ERR_THREAD_NOT_FOUND') {
-        this.disconnect();
-        this.#thread.dispatch({ type: 'broke', error });
+        disconnect();
+        dispatch({ type: 'broke', error });
         return 'answered';
       }
     }
-    this.#thread.dispatch({ type: 'news' });
+    dispatch({ type: 'news' });
     return 'answered';
   }
 
-  disconnect(): void {
-    const { controller, command } = this.#connection ?? {};
-    this.#connection = undefined;
+  function disconnect(): void {
+    const { controller, command } = current ?? {};
+    current = undefined;
     controller?.abort();
-    if (command) this.#thread.dispatch(failureOf(this.#thread, command.id, interrupted()));
+    if (command) dispatch(failureOf(thread, command.id, interrupted()));
   }
 
   /** Opens a stream in place of any other, with a command or with the reply to a request that is already made. */
-  async connect(command?: Command, reply?: Response): Promise<void> {
-    const thread = this.#thread;
-    const { timers } = thread.endpoint;
-    this.disconnect();
+  async function connect(command?: Command, reply?: Response): Promise<void> {
+    disconnect();
     const connection: Connection = { controller: new AbortController(), command, continuesRun: false };
     const { signal } = connection.controller;
-    this.#connection = connection;
+    current = connection;
     const edits = command ? stateEditsFor(thread.state, command) : [];
     const wasBroken = thread.state.error !== undefined && !command;
-    thread.dispatch({ type: 'opened' }, ...(command ? [sent(command, edits)] : []));
+    dispatch({ type: 'opened' }, ...(command ? [sent(command, edits)] : []));
 
     for (let attempt = 0; ; attempt++) {
       const startedAt = Date.now();
-      const error = await this.#readResponse(connection, edits, attempt === 0 ? reply : undefined).then(
+      const error = await readResponse(connection, edits, attempt === 0 ? reply : undefined).then(
         () => undefined,
         errorOf,
       );
@@ -110,15 +104,17 @@ export class HostedBackend implements Backend {
         ? isBroken(error) || Number(error.status) > 501
         : isBroken(error) && !wasBroken;
       const delayMs = mayMend ? RETRY_DELAYS_MS[attempt] : undefined;
-      if (delayMs === undefined) return this.#giveUp(connection, error);
+      if (delayMs === undefined) return giveUp(connection, error);
       await sleep(delayMs, signal, timers);
       if (signal.aborted) return;
     }
   }
 
-  async #readResponse(connection: Connection, edits: readonly Command[], reply: Response | undefined): Promise<void> {
-    const thread = this.#thread;
-    const { threadId, endpoint } = thread;
+  async function readResponse(
+    connection: Connection,
+    edits: readonly Command[],
+    reply: Response | undefined,
+  ): Promise<void> {
     const { command, controller } = connection;
     const { signal } = controller;
     const from = thread.state.confirmed.cursor;
@@ -134,96 +130,91 @@ export class HostedBackend implements Backend {
     if (command && response.ok && response.headers.get('content-type')?.includes('event-stream')) {
       connection.command = undefined;
       connection.continuesRun = true;
-      thread.dispatch({ type: 'stored', requestId: command.id });
+      dispatch({ type: 'stored', requestId: command.id });
     }
 
-    const onEvent = hostedInputs((inputs) => this.#take(connection, inputs));
-    await readRun(response, onEvent, signal, endpoint.timers);
+    const onEvent = hostedInputs((inputs) => take(connection, inputs));
+    await readRun(response, onEvent, signal, timers);
     if (signal.aborted) return;
     const { activity, failure } = thread.state.confirmed;
     // The host says so when another run follows, and then keeps the stream open.
     if (activity === 'running' && !failure) throw interrupted();
-    this.#connection = undefined;
-    thread.dispatch({ type: 'ended', covered: covered.map(({ id }) => id) });
+    current = undefined;
+    dispatch({ type: 'ended', covered: covered.map(({ id }) => id) });
   }
 
-  #take(connection: Connection, inputs: Input[]): void {
-    const thread = this.#thread;
+  function take(connection: Connection, inputs: Input[]): void {
     const { transcript } = thread.state.confirmed;
     for (const input of inputs) {
       if (input.type !== 'update') continue;
       const { keep, status } = input.update;
       // The store has lost what the cursor stands for, as in a power cut.
       if (keep && !transcript.has(keep)) {
-        this.disconnect();
-        thread.dispatch({ type: 'lost-place' });
+        disconnect();
+        dispatch({ type: 'lost-place' });
         return;
       }
       if (status?.isAlive && status.activity === 'running') connection.continuesRun = true;
       if (status?.cursor?.isExact && status.activity !== 'running') {
         connection.continuesRun = false;
-        this.#deaths = { messages: 0, count: 0 };
+        deaths = { messages: 0, count: 0 };
       }
     }
     const ending = inputs.findLast((input) => input.type === 'event')?.event;
     const hasDied = ending?.type === 'RUN_ERROR' && /^ERR_(HOST_LOST|RUN_INTERRUPTED)$/.test(ending.code ?? '');
-    if (hasDied && connection.continuesRun && this.#mayContinue()) {
-      inputs.push({ type: 'act', id: thread.endpoint.newId(), action: { kind: 'retry' } });
+    if (hasDied && connection.continuesRun && mayContinue()) {
+      inputs.push({ type: 'act', id: endpoint.newId(), action: { kind: 'retry' } });
     }
     thread.dispatchAll(inputs);
   }
 
   /** A run that kills its host each time is left for the person to retry. */
-  #mayContinue(): boolean {
+  function mayContinue(): boolean {
     const now = Date.now();
-    this.#continuedAt = this.#continuedAt.filter((time) => now - time < HEADWAY_MS);
-    const isStopping = this.#thread.state.pending.some(({ kind }) => kind === 'stop');
+    continuedAt = continuedAt.filter((time) => now - time < HEADWAY_MS);
+    const isStopping = thread.state.pending.some(({ kind }) => kind === 'stop');
     // A step that takes longer than a serverless function may live would otherwise be paid for without end.
-    const { length: messages } = this.#thread.state.confirmed.transcript.messages;
-    if (messages > this.#deaths.messages) this.#deaths = { messages, count: 0 };
-    const attempts = Math.max(this.#continuedAt.push(now), ++this.#deaths.count);
+    const { length: messages } = thread.state.confirmed.transcript.messages;
+    if (messages > deaths.messages) deaths = { messages, count: 0 };
+    const attempts = Math.max(continuedAt.push(now), ++deaths.count);
     return !isStopping && attempts <= RETRY_DELAYS_MS.length;
   }
 
-  #giveUp({ command, continuesRun }: Connection, error: AgUiError): void {
-    const failure = command && failureOf(this.#thread, command.id, error);
-    this.#connection = undefined;
+  function giveUp({ command, continuesRun }: Connection, error: AgUiError): void {
+    const failure = command && failureOf(thread, command.id, error);
+    current = undefined;
     // A refusal may mean that the page is behind.
-    if (failure?.type === 'refused') this.#thread.dispatch(failure, { type: 'ended' }, { type: 'news' });
+    if (failure?.type === 'refused') dispatch(failure, { type: 'ended' }, { type: 'news' });
     else
-      this.#thread.dispatch(...(failure ? [failure] : []), {
+      dispatch(...(failure ? [failure] : []), {
         type: 'broke',
         error: continuesRun && isBroken(error) ? interrupted() : error,
       });
   }
 
   /** Sends a command beside the stream. */
-  async #post(command: Command): Promise<void> {
-    const thread = this.#thread;
-    const { endpoint } = thread;
+  async function post(command: Command): Promise<void> {
     const operation = operationOf(thread, command);
     const edits = operation ? [] : stateEditsFor(thread.state, command);
     const requestId = command.id;
-    thread.dispatch(sent(command, edits));
-    const posting = withRetries(endpoint.timers, async (): Promise<Receipt> => {
+    dispatch(sent(command, edits));
+    const posting = withRetries(timers, async (): Promise<Receipt> => {
       if (operation) return endpoint.operate(operation);
       return jsonReply(await endpoint.post(() => inputOf(thread, command, edits, undefined)));
     });
     try {
-      const { notices = [] } = await (command.kind === 'stop' ? this.#awaitStop(posting, requestId) : posting);
-      if (this.#connection && !operation) this.#connection.continuesRun = true;
+      const { notices = [] } = await (command.kind === 'stop' ? awaitStop(posting, requestId) : posting);
+      if (current && !operation) current.continuesRun = true;
       const events = notices.map((notice): Input => ({ type: 'event', event: { type: 'CUSTOM', ...notice } }));
-      thread.dispatch(...events, { type: 'stored', requestId });
+      dispatch(...events, { type: 'stored', requestId });
     } catch (thrown) {
       const failure = failureOf(thread, requestId, errorOf(thrown));
-      thread.dispatch(failure, { type: 'news' });
+      dispatch(failure, { type: 'news' });
     }
   }
 
   /** A stop must end the person's wait, even if the host or the stream has fallen silent. */
-  async #awaitStop(posting: Promise<Receipt>, requestId: string): Promise<Receipt> {
-    const thread = this.#thread;
-    const { timers } = thread.endpoint;
+  async function awaitStop(posting: Promise<Receipt>, requestId: string): Promise<Receipt> {
     // There is nothing to stop in a thread that does not exist.
     const stopping = posting.catch((error) => (error.code === 'ERR_THREAD_NOT_FOUND' ? {} : Promise.reject(error)));
     const reply = await within(STOP_TIMEOUT_MS, stopping, timers);
@@ -232,31 +223,33 @@ export class HostedBackend implements Backend {
       const unanswered = thread.state.pending.flatMap(
         (command) => (command.status === 'sent' && command.requestId) || [],
       );
-      thread.dispatch(...unanswered.map((id) => failureOf(thread, id, error)));
-      this.disconnect();
-      thread.dispatch({ type: 'broke', error });
+      dispatch(...unanswered.map((id) => failureOf(thread, id, error)));
+      disconnect();
+      dispatch({ type: 'broke', error });
       return {};
     }
-    const connection = this.#connection;
+    const connection = current;
     if (!connection) return reply;
     timers.after(STOP_DELAY_MS, () => {
-      const isStalled = connection === this.#connection && thread.state.pending.some(({ id }) => id === requestId);
-      if (!connection.command && isStalled) void this.connect();
+      const isStalled = connection === current && thread.state.pending.some(({ id }) => id === requestId);
+      if (!connection.command && isStalled) void connect();
     });
     return reply;
   }
 
   /** A stop does not wait long for the command before it, which may be the very thing that hangs. */
-  #hurryStop(): void {
-    const findStop = () => this.#thread.state.pending.find((command) => command.kind === 'stop' && isUnsent(command));
+  function hurryStop(): void {
+    const findStop = () => thread.state.pending.find((command) => command.kind === 'stop' && isUnsent(command));
     const id = findStop()?.id;
-    if (!id || id === this.#waitingStop) return;
-    this.#waitingStop = id;
-    this.#thread.endpoint.timers.after(STOP_DELAY_MS, () => {
+    if (!id || id === waitingStop) return;
+    waitingStop = id;
+    timers.after(STOP_DELAY_MS, () => {
       const stop = findStop();
-      if (stop?.id === id) void this.#post(stop);
+      if (stop?.id === id) void post(stop);
     });
   }
+
+  return { advance, claim, disconnect, connect };
 }
 
 function sent(command: Command, edits: readonly Command[]): Input {

@@ -14,54 +14,49 @@ type CallPhase =
   | { readonly phase: 'denied' | 'left' | 'begun' };
 
 /** The calls without a result on a server that keeps nothing: which are the page's to run, and which must be closed. */
-export class PlainCalls {
-  readonly #thread: BackendThread;
-  readonly #calls = new Map<string, CallPhase>();
-
-  constructor(thread: BackendThread) {
-    this.#thread = thread;
-  }
+export function plainCalls(thread: BackendThread) {
+  const calls = new Map<string, CallPhase>();
 
   /** A server may use an id again, for a call that owes nothing to the one that it has left or finished. */
-  announce(callId: string): void {
-    const { transcript } = this.#thread.state.confirmed;
-    const phase = this.#calls.get(callId)?.phase;
+  function announce(callId: string): void {
+    const { transcript } = thread.state.confirmed;
+    const phase = calls.get(callId)?.phase;
     const isFinished = () =>
       transcript.callOf(callId) && !callsWithoutResult(transcript.messages).some(({ id }) => id === callId);
-    if (phase === 'left' || phase === 'begun' || (phase && isFinished())) this.#calls.delete(callId);
+    if (phase === 'left' || phase === 'begun' || (phase && isFinished())) calls.delete(callId);
   }
 
   /** Every call of the turns before has its result. */
-  startTurn(): void {
-    this.#calls.clear();
+  function startTurn(): void {
+    calls.clear();
   }
 
-  begin(callId: string): void {
-    this.#calls.set(callId, { phase: 'begun' });
+  function begin(callId: string): void {
+    calls.set(callId, { phase: 'begun' });
   }
 
   /** A frontend call that was denied is never run, whatever the server lists later. */
-  decide(interrupt: Interrupt, answer: ResumeEntry): void {
+  function decide(interrupt: Interrupt, answer: ResumeEntry): void {
     if (!interrupt.toolCallId) return;
     const approved: CallPhase = { phase: 'approved', editedArgs: answer.payload?.editedArgs };
-    this.#calls.set(interrupt.toolCallId, (approves(answer) ?? isQuestion(interrupt)) ? approved : { phase: 'denied' });
+    calls.set(interrupt.toolCallId, (approves(answer) ?? isQuestion(interrupt)) ? approved : { phase: 'denied' });
   }
 
   /** A run has ended well. Returns the calls that it leaves to the page: those it has listed, or else all it has left. */
-  leave(listed: readonly string[]): FrontendCall[] {
-    const { transcript, openCalls } = this.#thread.state.confirmed;
+  function leave(listed: readonly string[]): FrontendCall[] {
+    const { transcript, openCalls } = thread.state.confirmed;
     const left = openCalls.flatMap(({ id, stage }) =>
-      stage !== 'abandoned' || this.#calls.get(id)?.phase === 'approved' ? id : [],
+      stage !== 'abandoned' || calls.get(id)?.phase === 'approved' ? id : [],
     );
     const unanswered = callsWithoutResult(transcript.messages);
     const frontend = (listed.length > 0 ? listed : left).flatMap((id) => {
       const call = unanswered.findLast((each) => each.id === id)?.function;
-      const known = this.#calls.get(id);
+      const known = calls.get(id);
       if (!call || known?.phase === 'denied') return [];
       const args = (known?.phase === 'approved' && known.editedArgs) || parseJson(call.arguments.trim() || '{}');
       return { id, name: call.name, args, ...(listed.length === 0 && { isUnlisted: true }) };
     });
-    for (const id of left) if (this.#calls.get(id)?.phase !== 'denied') this.#calls.set(id, { phase: 'left' });
+    for (const id of left) if (calls.get(id)?.phase !== 'denied') calls.set(id, { phase: 'left' });
     return frontend;
   }
 
@@ -69,15 +64,15 @@ export class PlainCalls {
    * The messages with a result for each call, since a model's provider refuses a call that has none. It spares the calls
    * that the interrupts ask about, and with `sparesTurn` all that came after the last user message.
    */
-  close(messages: readonly Message[], interrupts: readonly Interrupt[], sparesTurn = false): Message[] {
-    const { state, tools, endpoint } = this.#thread;
+  function close(messages: readonly Message[], interrupts: readonly Interrupt[], sparesTurn = false): Message[] {
+    const { state, tools, endpoint } = thread;
     const ordered = keepResultsWithCalls(messages);
     const frontend = unansweredCalls({ ...state, pending: [] }, tools).map(({ id }) => id);
     const asked = interrupts.map(callIdOf);
     const over = sparesTurn ? ordered.slice(0, ordered.findLastIndex(({ role }) => role === 'user') + 1) : ordered;
     const closing = callsWithoutResult(over).flatMap(({ id, function: { name } }) => {
       if (asked.includes(id)) return [];
-      const phase = this.#calls.get(id)?.phase;
+      const phase = calls.get(id)?.phase;
       const hasNotRun = phase === 'denied' || (phase !== 'begun' && (frontend.includes(id) || tools.has(name)));
       return hasNotRun
         ? failedReply(endpoint.newId(), id, 'cancelled', 'The call was cancelled.')
@@ -85,4 +80,6 @@ export class PlainCalls {
     });
     return keepResultsWithCalls([...ordered, ...closing]);
   }
+
+  return { announce, startTurn, begin, decide, leave, close };
 }

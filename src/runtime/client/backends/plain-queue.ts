@@ -15,20 +15,15 @@ export interface Due {
 }
 
 /** Decides what goes in each request to a server that keeps no queue. */
-export class PlainQueue {
-  readonly #thread: BackendThread;
+export function plainQueue(thread: BackendThread) {
   /** How many runs have cancelled interrupts on behalf of a command. */
-  readonly #cancellations = new Map<string, number>();
+  const cancellations = new Map<string, number>();
   /** Messages that the server has met with an interrupt and nothing else. It may have been paused before they came. */
-  #inDoubt: readonly Command<'message'>[] = [];
-
-  constructor(thread: BackendThread) {
-    this.#thread = thread;
-  }
+  let inDoubt: readonly Command<'message'>[] = [];
 
   /** The next request, if it is due. */
-  next(isPaused: boolean): Due | undefined {
-    const { state, tools } = this.#thread;
+  function next(isPaused: boolean): Due | undefined {
+    const { state, tools } = thread;
     const unsent = state.pending.filter(isUnsent);
     // A result whose request has failed has to be in the history all the same.
     const replies = state.pending.filter(
@@ -39,7 +34,7 @@ export class PlainQueue {
     const messages = commandsOf(unsent, 'message');
     // A message does not cancel a question that its sender had not seen, even one that has the id of the last.
     const last = messages.findIndex(({ id, dismisses }) =>
-      awaited.every((each) => dismisses.includes(each.id) && !this.#cancellations.has(id)),
+      awaited.every((each) => dismisses.includes(each.id) && !cancellations.has(id)),
     );
     const rewind = unsent.find(({ kind }) => kind === 'edit' || kind === 'regenerate' || kind === 'retry');
     const replaced = messages.filter(({ message }) => rewind?.kind === 'edit' && rewind.replaces === message.id);
@@ -48,33 +43,35 @@ export class PlainQueue {
     if (!rewind && (last < 0 || tools.isHandling())) return undefined;
     const turn = rewind ? [...replaced, rewind] : messages.slice(0, last + 1);
     // LangGraph and Mastra read nothing but the `resume` of a request that has one.
-    return isPaused && (this.#cancellations.get(rewind?.id ?? '') ?? 0) < MAX_CANCELLATIONS
+    return isPaused && (cancellations.get(rewind?.id ?? '') ?? 0) < MAX_CANCELLATIONS
       ? { commands: replies, behind: turn }
       : { commands: [...replies, ...turn], behind: [] };
   }
 
   /** The server has begun to cancel, so the commands that are behind that wait for their turn again. */
-  requeue(behind: readonly Command[]): Input {
+  function requeue(behind: readonly Command[]): Input {
     const ids = behind.map(({ id }) => id);
-    for (const id of ids) this.#cancellations.set(id, (this.#cancellations.get(id) ?? 0) + 1);
+    for (const id of ids) cancellations.set(id, (cancellations.get(id) ?? 0) + 1);
     return { type: 'queued', ids };
   }
 
-  doubt(commands: readonly Command[]): void {
-    this.#inDoubt = [...this.#inDoubt, ...commandsOf(commands, 'message')];
+  function doubt(commands: readonly Command[]): void {
+    inDoubt = [...inDoubt, ...commandsOf(commands, 'message')];
   }
 
   /** A snapshot settles the doubt. The messages that it lacks were never read, and go back to the head of the queue. */
-  recover(snapshot: readonly Message[]): Input[] {
-    const { state, endpoint } = this.#thread;
-    const unread = this.#inDoubt.filter(
+  function recover(snapshot: readonly Message[]): Input[] {
+    const { state, endpoint } = thread;
+    const unread = inDoubt.filter(
       ({ message }) => state.confirmed.transcript.has(message.id) && lacksMessage(snapshot, message),
     );
     const later = unread.length > 0 ? commandsOf(state.pending, 'message').filter(isUnsent) : [];
-    this.#inDoubt = [];
+    inDoubt = [];
     return [
       ...later.map(({ message }) => ({ kind: 'withdraw', messageId: message.id }) as const),
       ...[...unread, ...later].map(({ message }) => ({ kind: 'message', message, dismisses: [] }) as const),
     ].map((action) => ({ type: 'act', id: endpoint.newId(), action }));
   }
+
+  return { next, requeue, doubt, recover };
 }

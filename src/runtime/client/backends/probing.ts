@@ -4,8 +4,8 @@ import { type AgUiError, discard, errorOf } from '../errors.js';
 import { withRetries } from '../retry.js';
 import { type Command, isUnsent } from '../thread/state.js';
 import type { Backend, BackendThread } from './backend.js';
-import { HostedBackend } from './hosted.js';
-import { PlainBackend } from './plain.js';
+import { hostedBackend } from './hosted.js';
+import { plainBackend } from './plain.js';
 
 /** How long a send waits for an endpoint to say whether it keeps threads. */
 const PROBE_WAIT_MS = 3000;
@@ -14,69 +14,51 @@ const PROBE_WAIT_MS = 3000;
  * Picks one of the two backends by asking the endpoint. Until it has said, the page acts as for a plain server, and
  * asks again before each request.
  */
-export class ProbingBackend implements Backend {
-  readonly #thread: BackendThread;
-  readonly #hosted: HostedBackend;
-  readonly #plain: PlainBackend;
+export function probingBackend(thread: BackendThread): Backend {
+  const { threadId, endpoint, dispatch } = thread;
+  const hosted = hostedBackend(thread);
+  const plain = plainBackend(thread);
   /** `waiting` holds commands back. An `overdue` probe no longer does, and no other is sent beside it. */
-  #probe: 'due' | 'waiting' | 'overdue' | 'answered' = 'due';
+  let phase: 'due' | 'waiting' | 'overdue' | 'answered' = 'due';
   /** The commands that were unsent when the endpoint was last asked. */
-  #askedFor: readonly string[] = [];
-  #hasFollowed = false;
+  let askedFor: readonly string[] = [];
+  let hasFollowed = false;
 
-  constructor(thread: BackendThread) {
-    this.#thread = thread;
-    this.#hosted = new HostedBackend(thread);
-    this.#plain = new PlainBackend(thread);
-  }
-
-  advance(): void {
-    const { endpoint, state, dispatch } = this.#thread;
-    if (this.#probe === 'waiting' || state.link.phase === 'closed') return;
-    if (this.#plain.isRunning || endpoint.history === 'page') this.#plain.advance();
+  function advance(): void {
+    const { state } = thread;
+    if (phase === 'waiting' || state.link.phase === 'closed') return;
+    if (plain.isRunning() || endpoint.history === 'page') plain.advance();
     else if (endpoint.history === 'host') {
       // The answer has come late, or to another thread's probe, so this thread has yet to be loaded.
-      const mustLoad = !this.#hasFollowed && state.confirmed.activity !== 'loading';
-      this.#hasFollowed = true;
+      const mustLoad = !hasFollowed && state.confirmed.activity !== 'loading';
+      hasFollowed = true;
       if (mustLoad) dispatch({ type: 'lost-place' });
-      else this.#hosted.advance();
-    } else if (this.#mustAsk()) void this.#ask();
-    else this.#plain.advance();
+      else hosted.advance();
+    } else if (mustAsk()) void ask();
+    else plain.advance();
   }
 
-  #mustAsk(): boolean {
-    const { endpoint, state } = this.#thread;
-    const isNew = (command: Command) =>
-      isUnsent(command) && command.kind !== 'stop' && !this.#askedFor.includes(command.id);
-    if (this.#probe === 'overdue') return false;
-    return (
-      state.link.phase === 'behind' || state.pending.some(isNew) || (this.#probe === 'due' && endpoint.hasServedRun)
-    );
+  function mustAsk(): boolean {
+    const { state } = thread;
+    const isNew = (command: Command) => isUnsent(command) && command.kind !== 'stop' && !askedFor.includes(command.id);
+    if (phase === 'overdue') return false;
+    return state.link.phase === 'behind' || state.pending.some(isNew) || (phase === 'due' && endpoint.hasServedRun);
   }
 
-  /** Handlers wait for this, since a host must be known before one of them runs unclaimed. */
-  get isAsking(): boolean {
-    return this.#probe === 'waiting';
+  function claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict> {
+    return endpoint.history === 'host' ? hosted.claim(callId, idempotent) : plain.claim(callId);
   }
 
-  claim(callId: string, idempotent: boolean | undefined): Promise<ClaimVerdict> {
-    return this.#thread.endpoint.history === 'host'
-      ? this.#hosted.claim(callId, idempotent)
-      : this.#plain.claim(callId);
+  function disconnect(): void {
+    plain.disconnect();
+    hosted.disconnect();
   }
 
-  disconnect(): void {
-    this.#plain.disconnect();
-    this.#hosted.disconnect();
-  }
-
-  async #ask(): Promise<void> {
-    const thread = this.#thread;
-    const { endpoint, threadId } = thread;
+  async function ask(): Promise<void> {
     const { hasServedRun, timers } = endpoint;
     const probe = () => endpoint.probe({ op: 'follow', threadId });
-    this.#probe = 'waiting';
-    thread.dispatch({ type: 'opened' });
+    phase = 'waiting';
+    dispatch({ type: 'opened' });
     const asking = probe();
     // The time that a worker takes to start says nothing of what it is.
     await Promise.race([endpoint.options.fetch?.ready, asking]).catch(() => {});
@@ -90,21 +72,23 @@ export class ProbingBackend implements Backend {
     );
 
     const settled = hasServedRun ? 'answered' : 'due';
-    this.#probe = reply ? settled : 'overdue';
-    this.#askedFor = thread.state.pending.map(({ id }) => id);
+    phase = reply ? settled : 'overdue';
+    askedFor = thread.state.pending.map(({ id }) => id);
     if (reply?.response) {
-      this.#hasFollowed = true;
-      if (thread.state.link.phase === 'open') return this.#hosted.connect(undefined, reply.response);
+      hasFollowed = true;
+      if (thread.state.link.phase === 'open') return hosted.connect(undefined, reply.response);
     }
     // Some servers refuse the probe in a way that CORS hides, so only a run can tell that nothing is there.
     const error = reply?.error;
-    thread.dispatch(error && error.code !== 'ERR_NETWORK' ? { type: 'broke', error } : { type: 'ended' });
+    dispatch(error && error.code !== 'ERR_NETWORK' ? { type: 'broke', error } : { type: 'ended' });
 
     // A server that has served a run and still hides its refusal is not worth more attempts.
     const again = async () => (hasServedRun || thread.state.link.phase === 'closed' ? undefined : probe());
     const late = await withRetries(timers, again, asking).catch(() => undefined);
-    if (this.#probe === 'overdue') this.#probe = settled;
+    if (phase === 'overdue') phase = settled;
     discard(late);
-    if (late) thread.dispatch();
+    if (late) dispatch();
   }
+
+  return { advance, claim, disconnect, isAsking: () => phase === 'waiting' };
 }

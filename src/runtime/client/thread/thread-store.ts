@@ -1,7 +1,7 @@
 import type { Context } from '@ag-ui/core';
 import { METADATA_KEY, type ToolReply } from '../../shared/wire.js';
-import type { BackendThread } from '../backends/backend.js';
-import { ProbingBackend } from '../backends/probing.js';
+import type { Backend, BackendThread } from '../backends/backend.js';
+import { probingBackend } from '../backends/probing.js';
 import type { Endpoint } from '../endpoint.js';
 import { faultOf } from '../errors.js';
 import { FrontendTools } from '../frontend-tools/frontend-tools.js';
@@ -28,7 +28,7 @@ export class ThreadStore implements BackendThread {
   readonly customListeners = new Set<(event: CustomEvent) => void>();
   state: ThreadState;
   readonly #clientTools: ToolRegistry;
-  readonly #backend: ProbingBackend;
+  readonly #backend: Backend;
   readonly #tabSync: TabSync;
   readonly #silence: Silence;
   readonly #waiting = new Set<{ isOver(): boolean; resolve(): void }>();
@@ -41,7 +41,7 @@ export class ThreadStore implements BackendThread {
     this.threadId = threadId;
     this.endpoint = endpoint;
     this.state = initialState(endpoint.history === 'page');
-    this.#backend = new ProbingBackend(this);
+    this.#backend = probingBackend(this);
     this.#tabSync = new TabSync(this, tabs);
     this.#clientTools = clientTools;
     this.registry = new ToolRegistry(clientTools);
@@ -167,7 +167,7 @@ export class ThreadStore implements BackendThread {
       this.#effects = 'running';
       try {
         this.#backend.advance();
-        if (!this.#backend.isAsking) this.tools.handleOnly(this.#callsToHandle());
+        if (!this.#backend.isAsking()) this.tools.handleOnly(this.#callsToHandle());
         this.#watchForTools();
       } catch (thrown) {
         this.state = step(this.state, { type: 'crashed', error: faultOf(thrown) });
