@@ -87,3 +87,11 @@ test.each([
   await host.send('well?');
   expect(resultsSeenBy(model)).toEqual([{ type: 'json', value: DONE.outcome.value }]);
 });
+
+test("the list holds what a tool's `toModelOutput` has made of its result", async () => {
+  const toModelOutput = ({ output }) => ({ type: 'json', value: { receipt: output.receipt } });
+  const quiet = toolOf('refund', () => DONE.outcome.value, { toModelOutput });
+  const { model, host } = hostDelegatingTo(codeAgent('billing', (run) => run.call(quiet, {}).then(fails)));
+  await host.send('go');
+  expect(resultsSeenBy(model)[0].value.error.calls[0].outcome).toEqual({ ok: true, value: { receipt: 'r-1' } });
+});

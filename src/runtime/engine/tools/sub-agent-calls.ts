@@ -28,6 +28,7 @@ export function outcomeForCaller(call: Call): Outcome {
   return { ok: false, error: { ...outcome.error, calls: started.slice(-MAX_CALLS).map(startedCall) } };
 }
 
+/** A model reads this, so a result is given as its tool's `toModelOutput` made it. */
 function startedCall(part: Part): StartedCall {
   const { name, args = parseAsStored(part.text)?.value ?? {}, result } = required(part.call);
   const outcome = result?.outcome ?? failedCall('outcome-unknown');
@@ -35,7 +36,7 @@ function startedCall(part: Part): StartedCall {
     name,
     args: bounded(args),
     outcome: outcome.ok
-      ? { ok: true, value: bounded(outcome.value) }
+      ? { ok: true, value: bounded((result?.forModel ?? outcome).value) }
       : failedCall(outcome.error.kind, outcome.error.message.slice(0, MAX_VALUE_LENGTH)),
   };
 }
