@@ -87,3 +87,26 @@ test('a denied call never reaches the page', async () => {
   const denied = await host.resume(cancelled((await host.send('go', { tools: PICK_DATE })).interrupts[0]));
   expect([denied.events.filter(({ toolCallId }) => toolCallId), denied.text]).toEqual([[], 'done']);
 });
+
+test.each([
+  ['a stop', (host) => host.operation('stop')],
+  ['a new message', () => {}],
+])('an answer whose turn is ended by %s does not get past `toModelOutput`', async (_, end) => {
+  const readForm = defineFrontendTool({
+    name: 'read_form',
+    description: '',
+    input: z.object({}),
+    toModelOutput: ({ output }) => ({ type: 'text', value: output.name }),
+  });
+  const model = modelOfSteps([...calls('read_form', {}), ...calls('read_form', {})], says('done'));
+  const host = hostWithModel(model, { tools: [readForm] });
+  const [id] = (await host.send('go', { tools: [{ name: 'read_form', description: '' }] })).pendingCallIds;
+  await host.command({ messages: [toolReply(id, { name: 'Ada', pin: '4711' })] });
+  await end(host);
+  model.requests.length = 0;
+  await host.send('well?');
+  expect(model.requests[0].prompt.find(({ role }) => role === 'tool').content[0].output).toEqual({
+    type: 'text',
+    value: 'The tool ran, but its result cannot be shown to you.',
+  });
+});

@@ -2,10 +2,13 @@ import { parseAsStored } from '../json.js';
 import { failedCall, type Outcome } from '../tools/outcomes.js';
 import { unfinishedAgent } from '../tools/sub-agent-calls.js';
 import type { Reply } from './command.js';
-import type { RecordOf, TurnRecord } from './records.js';
+import type { RecordOf, ResultForModel, TurnRecord } from './records.js';
 import { type Call, isWithin, type Scope, type Turn } from './turn.js';
 
 export type NewId = (kind: string) => string;
+
+/** The result itself is no stand-in: `toModelOutput` may be there to keep a field or a file's bytes from the model. */
+export const WITHHELD: ResultForModel = { type: 'text', value: 'The tool ran, but its result cannot be shown to you.' };
 
 /** The records that close whatever is still open inside a scope, so that every call has its one result. */
 export function closingRecords(turn: Turn, scope: Scope, newId: NewId): TurnRecord[] {
@@ -17,7 +20,7 @@ export function closingRecords(turn: Turn, scope: Scope, newId: NewId): TurnReco
   return [
     ...parts.map(({ id }): TurnRecord => ({ type: 'part-end', id })),
     // Results come first: regenerating rewinds to the last result, and must not keep a cut-off step as finished.
-    ...calls.map((call) => resultRecord(call, interruptedOutcome(call), newId)),
+    ...calls.map((call) => interruptedResult(call, newId)),
     ...modelSteps.map(({ id }): TurnRecord => ({ type: 'model-end', id, finishReason: 'cancelled' })),
     ...steps.reverse().map(([id]): TurnRecord => ({ type: 'step-end', id })),
     ...agents.reverse().map(({ id = '' }): TurnRecord => ({ type: 'agent-end', id, failure: 'ERR_CANCELLED' })),
@@ -43,6 +46,12 @@ export function replyOutcome({ content, error, outcomeUnknown, cancelled }: Repl
   if (outcomeUnknown) return failedCall('outcome-unknown');
   if (error !== undefined) return failedCall('rejected', error || undefined);
   return { ok: true, value: (parseAsStored(content) ?? { value: content }).value };
+}
+
+function interruptedResult(call: Call, newId: NewId): RecordOf<'result'> {
+  const outcome = interruptedOutcome(call);
+  const forModel = outcome.ok && call.checked?.converts ? WITHHELD : undefined;
+  return { ...resultRecord(call, outcome, newId), forModel };
 }
 
 function interruptedOutcome(call: Call): Outcome {

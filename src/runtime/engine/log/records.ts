@@ -180,6 +180,8 @@ export type TurnRecord =
       readonly refusal?: Outcome | undefined;
       readonly frontend?: boolean | undefined;
       readonly idempotent?: boolean | undefined;
+      /** The page's answer is to pass through `toModelOutput`, which closing a turn does not run. */
+      readonly converts?: boolean | undefined;
       /** Which source has listed its tool. */
       readonly origin?: string | undefined;
     } & StepKey)

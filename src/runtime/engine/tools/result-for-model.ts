@@ -1,14 +1,12 @@
 import { kindOf, toJson } from '../../shared/json.js';
 import type { Tool, ToolModelContent } from '../definitions.js';
 import type { Attachment } from '../events/events.js';
+import { WITHHELD } from '../log/closing.js';
 import type { ResultForModel } from '../log/records.js';
 import type { Call } from '../log/turn.js';
 import { keepFile } from '../model/files.js';
 import type { AgentInvocation } from '../replay/agent-invocation.js';
 import type { ThreadFiles } from '../run-context.js';
-
-/** The result itself is no stand-in: `toModelOutput` may be there to keep a field or a file's bytes from the model. */
-const WITHHELD: ResultForModel = { type: 'text', value: 'The tool ran, but its result cannot be shown to you.' };
 
 /** What a tool's `toModelOutput` makes of its result. */
 export async function resultForModel(

@@ -78,8 +78,9 @@ async function record(
   const direct = request.id ? undefined : { messageId: execution.runContext.newId('msg'), input };
   const frontend = tool?.runsIn === 'page' || undefined;
   const idempotent = (frontend && tool?.idempotent) || undefined;
+  const converts = frontend && tool?.toModelOutput && true;
   const refusal = 'ok' in callState ? callState : undefined;
-  const verdict = { args, gated, refusal, frontend, idempotent, origin: tool?.origin };
+  const verdict = { args, gated, refusal, frontend, idempotent, converts, origin: tool?.origin };
   execution.writer.append({ type: 'call', id, name, direct, ...verdict, ...stepKey });
   return gated ? undefined : callState;
 }
