@@ -4,8 +4,9 @@ import type { Agent } from './definitions.js';
 import { closingRecords } from './log/closing.js';
 import type { Answer, Command, Reply } from './log/command.js';
 import { changeBetween } from './log/diff.js';
+import { NO_CHANGE } from './log/patch.js';
 import type { RecordOf } from './log/records.js';
-import { rewindBefore, rewindToLastResult, stateKeepingEdits } from './log/rewinds.js';
+import { isEdit, rewindBefore, rewindToLastResult, stateKeepingEdits } from './log/rewinds.js';
 import type { Thread } from './log/thread.js';
 import type { Turn, TurnStart } from './log/turn.js';
 import { pauseOf, shownPause } from './log/turn.js';
@@ -94,8 +95,9 @@ export function applyTurnPlan(
   if (rewind) writer.append(rewind);
   const { thread } = writer.log;
   const turn = thread.openTurn;
+  const hasCrashed = thread.unendedRun !== undefined;
 
-  if (action !== 'replay' && thread.unendedRun) {
+  if (action !== 'replay' && hasCrashed) {
     if (turn) closeScope(runContext, turn);
     writer.append({ type: 'end', settlement: { kind: 'cancelled' } });
   }
@@ -104,6 +106,9 @@ export function applyTurnPlan(
   appendRun(runContext, runId, turnPlan);
   if (regeneratesOn !== undefined) changeState(runContext, regeneratesOn, true);
   recordInput(runContext, turnPlan);
+  if (action === 'replay' && hasCrashed && turn && thread.records.slice(turn.start.at).some(isEdit)) {
+    writer.append({ type: 'state', change: NO_CHANGE, regenerates: true });
+  }
   if (turn && !turn.ended) (action === 'start' ? closeScope : prepareReplay)(runContext, turn);
   queueMessages(runContext, turnPlan);
   if (action === 'start' && agent) startTurn(runContext, agent);

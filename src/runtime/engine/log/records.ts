@@ -97,7 +97,10 @@ interface StateSource {
   readonly callId?: string;
   /** The change fills in the agent's initial state, and a `turn` record follows. */
   readonly initial?: boolean;
-  /** The person's changes, directly after the `run` record of a regeneration. The new answer starts from them. */
+  /**
+   * A run makes the rest of the answer again, for a regeneration or after a crash. Once the agent has repeated what came
+   * before, it reads the state as of this record, and so with the person's changes.
+   */
   readonly regenerates?: boolean | undefined;
   /** The tool ran again and wiped out these of its earlier changes, given by their order. The new change follows. */
   readonly withdraws?: readonly number[];

@@ -40,13 +40,17 @@ function isCutShort(record: TurnRecord): boolean {
   return record.type === 'step-end' || (record.type === 'model-end' && record.finishReason === 'cancelled');
 }
 
+/** Whether a record inside a turn is the person's change to the state. */
+export function isEdit(record: TurnRecord): boolean {
+  return record.type === 'state' && record.nth === undefined && record.callId === undefined;
+}
+
 /**
  * The state at a position, with the changes that the person has made since: they are no part of the answer that is
  * taken back.
  */
 export function stateKeepingEdits(thread: Thread, position: number): unknown {
   const changes = thread.records.slice(position).filter((record) => record.type === 'state');
-  const isEdit = ({ nth, callId }: RecordOf<'state'>) => nth === undefined && callId === undefined;
   let kept = thread.stateAt(position);
   const state = new FoldedValue(kept);
   for (const record of changes) {

@@ -73,10 +73,7 @@ export class Execution {
 
   /** The shared state as far as the agent function has seen the log, which is the same on every replay. */
   get seenState(): unknown {
-    let { cursor } = this.journal;
-    // A regeneration's `run` record comes next, and then the person's changes. The new answer reads those at once.
-    const ahead = this.thread.records[cursor + 2];
-    if (ahead?.type === 'state' && ahead.regenerates) cursor += 2;
+    const cursor = this.journal.stateCursor;
     if (cursor >= this.thread.stateChangedAt) return this.thread.state;
     for (const seen = this.#seenState; seen.at < cursor; ) {
       const record = this.thread.records[++seen.at];

@@ -54,6 +54,8 @@ export class Journal {
   readonly #outdated = new Set<Entry>();
   /** Why the replay may stand still for now, each with the result that it holds back. */
   readonly #suspensions = new Set<{ readonly holds: Deferred<void> | undefined }>();
+  /** The records that have `regenerates`, each with the position of the last result or change of the function's before it. */
+  readonly #restarts: { readonly at: number; readonly after: number }[] = [];
   readonly #listener: JournalListener;
   #whenLive: (() => void)[] | undefined = [];
   #next = 0;
@@ -80,6 +82,13 @@ export class Journal {
 
   get isIdle(): boolean {
     return this.#next === this.#items.length || (this.#suspensions.size > 0 && !this.#pumping);
+  }
+
+  /** As `cursor`, for the state. A function that has caught up with a restart reads what the person did before it. */
+  get stateCursor(): number {
+    const [next] = this.#unrequested;
+    const restart = this.#restarts.findLast(({ at, after }) => after <= this.cursor && !(next && next.at < at));
+    return Math.max(this.cursor, restart?.at ?? 0);
   }
 
   /** The recorded step that matches a request, if there is one. */
@@ -210,8 +219,11 @@ export class Journal {
     const isSkipped = ({ end, parent }: Scope): boolean =>
       end !== undefined || (parent !== undefined && isSkipped(parent));
 
+    let after = turn.start.at;
     for (let at = turn.start.at; at < records.length; at++) {
       const record = required(records[at]);
+      if (record.type === 'state' && record.regenerates) this.#restarts.push({ at, after });
+      if (record.type === 'state' ? record.nth !== undefined : FINISHING.has(record.type)) after = at;
       if ('nth' in record && record.nth !== undefined) {
         const id = 'id' in record ? record.id : '';
         if (abandoned.has(id) || isSkipped(turn.scope(record.scope))) continue;
