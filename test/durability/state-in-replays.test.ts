@@ -1,7 +1,7 @@
-import { agUi, defineAgent } from 'agui-local';
+import { agUi, defineAgent, parallel } from 'agui-local';
 import { expect, test } from 'vitest';
 import { codeAgent, toolOf } from '../support/agents.js';
-import { approval } from '../support/host.js';
+import { approval, testHost } from '../support/host.js';
 import { finish, gate, mockModel, says } from '../support/models.js';
 import { CONTINUE } from './support/mortal-host.js';
 import { gatedTool, hostsOf, never } from './support/scene.js';
@@ -65,4 +65,29 @@ test('a call that was under way at the crash is still recognised after the chang
   const run = async (run) => (await run.call(hang, { units: run.state.units })) && run.state.units;
   const host = await editedAfterCrash(codeAgent('main', run, { state }), stuck.opened);
   expect((await host.run(CONTINUE)).finished.result).toBe('imperial');
+});
+
+test.each([
+  ['as it starts', () => {}],
+  ['after a step that ends with its own', (run) => run.call(look, {})],
+])('a branch that has read the change of a finished one %s reads it in a replay too', async (_, step) => {
+  const branch = (name, work) =>
+    codeAgent(name, async (run) => {
+      const first = step(run);
+      if (first) await first;
+      return work(run);
+    });
+  const writer = branch('writer', (run) => run.setState({ units: 'imperial' }));
+  const reader = branch('reader', async (run) => (await run.call(pay, run.state)).value);
+  const host = testHost({ agent: parallel({ name: 'both', agents: [writer, reader], state }) });
+  const { interrupts } = await host.send('go');
+  expect((await host.resume(approval(interrupts[0]))).finished?.result[1]).toEqual({ units: 'imperial' });
+});
+
+test('an agent that has just started a sub-agent does not read its change any sooner in a replay', async () => {
+  const writer = codeAgent('writer', (run) => run.setState({ units: 'imperial' }) ?? run.call(pay, {}));
+  const run = async (run) => (await Promise.all([run.agent(writer), run.call(pay, run.state)]))[1].value;
+  const host = testHost({ agent: codeAgent('main', run, { state }) });
+  const { interrupts } = await host.send('go');
+  expect((await host.resume(...interrupts.map((each) => approval(each)))).finished?.result).toEqual(state);
 });

@@ -28,6 +28,8 @@ export interface StepKey extends Scoped {
   readonly nth: number;
   /** How long the agent's own code had waited before it, if that was long: a replay is given as long again. */
   readonly idleMs?: number | undefined;
+  /** For a sub-agent's step that returns nothing: how many records back lies the first result that it has overtaken. */
+  readonly lead?: number | undefined;
 }
 
 /** A value, or the failure that a replay throws in its place. */

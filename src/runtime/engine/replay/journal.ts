@@ -19,12 +19,14 @@ export interface Entry {
   /** Present if the step finished. It resolves when the step's turn comes. */
   finished?: Deferred<void>;
   finishedAt?: number;
+  /** Where the sub-agents that a replay skips had taken the cursor when the step began. */
+  readonly sees?: number;
 }
 
 /** A step's beginning, which the replay must ask for, or its finish, which the journal hands over. */
 type ReplayItem =
   | { readonly begins: Entry }
-  | { readonly at: number; readonly finished: Deferred<void>; readonly stored?: Promise<void> };
+  | { readonly at: number; readonly finished: Deferred<void>; readonly stored?: Promise<void>; sees?: number };
 
 export interface JournalListener {
   /** What the next result must wait for. It `isAlone` if it is new, and no other step has overlapped its own. */
@@ -59,6 +61,7 @@ export class Journal {
   readonly #listener: JournalListener;
   #whenLive: (() => void)[] | undefined = [];
   #next = 0;
+  #lastSkippedAt = 0;
   /** How many of the requests so far are for recorded steps that have live work left to do. */
   #resuming = 0;
   #pumping = false;
@@ -89,6 +92,12 @@ export class Journal {
     const [next] = this.#unrequested;
     const restart = this.#restarts.findLast(({ at, after }) => after <= this.cursor && !(next && next.at < at));
     return Math.max(this.cursor, restart?.at ?? 0);
+  }
+
+  /** The `lead` of a record that is written at this position. */
+  leadAt(at: number): number | undefined {
+    const item = this.#items[this.#next];
+    return item && at - positionOf(item);
   }
 
   /** The recorded step that matches a request, if there is one. */
@@ -173,7 +182,7 @@ export class Journal {
         await this.#listener.beforeDelivery(this.#mostOutstanding === 1 && item.at >= this.#recordedLength);
         if (this.#isHeld(item.finished)) break;
         await item.stored;
-        this.advanceTo(item.at);
+        this.advanceTo(item.sees ?? item.at);
         if (--this.#outstanding === 0) this.#mostOutstanding = 0;
         item.finished.resolve();
         this.#listener.onDelivery();
@@ -226,7 +235,11 @@ export class Journal {
       if (record.type === 'state' ? record.nth !== undefined : FINISHING.has(record.type)) after = at;
       if ('nth' in record && record.nth !== undefined) {
         const id = 'id' in record ? record.id : '';
-        if (abandoned.has(id) || isSkipped(turn.scope(record.scope))) continue;
+        if (isSkipped(turn.scope(record.scope))) {
+          if (!AWAITED.has(record.type) && record.type !== 'step-start') this.#skip(at, record.lead);
+          continue;
+        }
+        if (abandoned.has(id)) continue;
         if (record.type === 'agent-start' && turn.hasResult(record.callId)) continue;
         const replaced = record.type === 'interrupt' && record.replaces ? byId.get(record.replaces) : undefined;
         const entry = replaced ? Object.assign(replaced, { record, writtenAt: at }) : this.#add(record, record.nth, at);
@@ -253,11 +266,18 @@ export class Journal {
     }
   }
 
+  /** A step that returns nothing moves the cursor. Other branches must see as far when its own is not run again. */
+  #skip(at: number, lead = 0): void {
+    this.#lastSkippedAt = at;
+    const first = this.#items.findLastIndex((item) => positionOf(item) < at - lead) + 1;
+    for (const item of this.#items.slice(first)) if (!('begins' in item)) item.sees = at;
+  }
+
   #add(record: Entry['record'], nth: number, at: number): Entry {
     const key = keyOf(recordedSignature(record), record.scope, nth);
     // What was told anew keeps its place, but for a change to the state: the function must read that at once.
     const first = AWAITED.has(record.type) || record.type === 'state' ? undefined : this.#entries.get(key);
-    const entry: Entry = { record, at: first?.at ?? at, writtenAt: at };
+    const entry: Entry = { record, at: first?.at ?? at, writtenAt: at, sees: this.#lastSkippedAt };
     if (record.type === 'interrupt') this.#questions.add(entry);
     else this.#entries.set(key, entry);
     if (AWAITED.has(record.type)) {
@@ -267,6 +287,8 @@ export class Journal {
     return entry;
   }
 }
+
+const positionOf = (item: ReplayItem): number => ('begins' in item ? item.begins : item).at;
 
 /** Whether one step had finished before another of its scope began. */
 function precedes({ record, finishedAt = Number.POSITIVE_INFINITY }: Entry, later: Entry): boolean {

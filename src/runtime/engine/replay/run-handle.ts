@@ -122,7 +122,8 @@ function passOverOrWrite(
   if (entry) journal.advanceTo(entry.at);
   else {
     invocation.whenLive(() => {
-      writer.append(build(stepKey));
+      const lead = stepKey.scope === undefined ? undefined : journal.leadAt(thread.records.length);
+      writer.append(build({ ...stepKey, lead }));
       journal.advanceTo(thread.records.length - 1);
     });
   }
@@ -189,8 +190,10 @@ async function agentStep<Result>(
     await invocation.receive(entry.finished.promise);
     return unwrap(turn.scope(id).end ?? {});
   }
-  if (!entry) await invocation.live();
+  // In a replay too the caller's code goes on first, and the sub-agent reads what its siblings had done by then.
+  await (entry ?? invocation.live());
   if (invocation.closed) return parked();
+  journal.advanceTo(entry?.sees ?? 0);
   writer.adoptPolicy(agent.redact);
   if (!entry) {
     const { name, description } = agent;
