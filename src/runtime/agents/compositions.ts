@@ -2,7 +2,7 @@ import type { Agent, MaybePromise, Run } from '../engine/definitions.js';
 import { type FailureCode, failureCodeOf } from '../engine/failures.js';
 import { AGENT_OPTIONS, type AgentOptions, defineAgent } from './define-agent.js';
 import { stopAtLimit } from './model-loop.js';
-import { assertKnownOptions } from './option-checks.js';
+import { assertFunctions, assertKnownOptions } from './option-checks.js';
 
 type ResultOf<A> = A extends Agent<infer Result> ? Result : never;
 type Last<List extends readonly unknown[]> = List extends readonly [...unknown[], infer Item] ? Item : List[number];
@@ -77,7 +77,7 @@ export function parallel<const Agents extends readonly Agent[], Merged = Outcome
 export function parallel(
   options: ParallelOptions<readonly Agent[], never, unknown> & { readonly tolerant?: boolean },
 ): Agent {
-  assertOptions(options, ['agents', 'merge', 'tolerant']);
+  assertOptions(options, ['agents', 'merge', 'tolerant'], { merge: options.merge });
   return compose(options, options.agents, async (run) => {
     const running = options.agents.map((agent) => run.agent(agent));
     const branches = await Promise.all(options.tolerant ? running.map(tolerate) : running);
@@ -98,9 +98,9 @@ export function parallel(
 export function conditional<Branches extends Record<string, Agent>, State = unknown>(
   options: ConditionalOptions<Branches, State>,
 ): Agent<ResultOf<Branches[keyof Branches]>> {
-  assertOptions(options, ['branches', 'choose']);
+  assertOptions(options, ['branches', 'choose'], { choose: options.choose ?? null });
   const { name, branches } = options;
-  return compose(options, Object.values(branches), async (run) => {
+  return compose(options, Object.values(branches ?? {}), async (run) => {
     const { input, state, context } = run;
     const chosen = await run.once('choice', () => options.choose({ input, state, context }));
     const agent = Object.hasOwn(branches, chosen) ? branches[chosen] : undefined;
@@ -117,7 +117,7 @@ export function conditional<Branches extends Record<string, Agent>, State = unkn
  * const shorten = loop({ name: 'shorten', agent: editor, until: ({ result }) => String(result).length < 280 });
  */
 export function loop<Result, State = unknown>(options: LoopOptions<Result, State>): Agent<Result> {
-  assertOptions(options, ['agent', 'until', 'maxIterations']);
+  assertOptions(options, ['agent', 'until', 'maxIterations'], { until: options.until ?? null });
   const { agent, maxIterations = 10 } = options;
   if (!(maxIterations >= 1)) throw new TypeError(`"${options.name}" needs a \`maxIterations\` of 1 or more.`);
   return compose(options, [agent], async (run) => {
@@ -134,8 +134,9 @@ export function loop<Result, State = unknown>(options: LoopOptions<Result, State
   });
 }
 
-function assertOptions(options: AgentOptions, own: readonly string[]): void {
+function assertOptions(options: AgentOptions, own: readonly string[], functions = {}): void {
   assertKnownOptions(`The agent "${options.name}"`, options, [...AGENT_OPTIONS, ...own]);
+  assertFunctions(`the agent "${options.name}"`, functions);
 }
 
 function compose<Result, State>(

@@ -146,5 +146,8 @@ function assertModel<State>(options: ModelAgentOptions<State>, moreOptions: read
   const maxTokens = contextWindow && (contextWindow.maxTokens ?? null);
   assertAboveZero(`the agent "${name}"`, { idleTimeoutMs, 'contextWindow.maxTokens': maxTokens });
   assertFunctions(`the agent "${name}"`, { prepareStep });
+  if (options.instructions && typeof options.instructions === 'object') {
+    throw new TypeError(`The \`instructions\` of the agent "${name}" must be a string or a function.`);
+  }
   if (output !== undefined) describeOutput(output, `The \`output\` of the agent "${name}"`);
 }

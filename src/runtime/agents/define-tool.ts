@@ -144,6 +144,8 @@ export function defineAgentTool<const Name extends string, Input extends Schema,
   options: AgentToolOptions<Name, Input, Result>,
 ): AgentTool<Name, Input, Result> {
   const { agent, prompt = (args) => JSON.stringify(toJson(args)) } = options;
+  if (!agent?.frontendTools)
+    throw new TypeError(`The \`agent\` of the tool "${options.name}" must come from defineAgent.`);
   return { ...commonFields(options, ['agent', 'prompt']), runsIn: 'agent', agent, prompt };
 }
 
@@ -171,6 +173,7 @@ function commonFields<Name extends string, Input extends Schema>(
   if (typeof idempotent !== 'boolean') {
     throw new TypeError(`The \`idempotent\` of the tool "${name}" must be true or false.`);
   }
+  if (!Array.isArray(editable)) throw new TypeError(`The \`editable\` of the tool "${name}" must be a list of fields.`);
   const parameters = parametersOf(input, `The \`input\` of the tool "${name}"`);
   const { properties } = parameters;
   const stray = isObject(properties) ? editable.find((field) => !(field in properties)) : undefined;
