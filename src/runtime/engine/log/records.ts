@@ -28,6 +28,8 @@ export interface StepKey extends Scoped {
   readonly nth: number;
   /** How long the agent's own code had waited before it, if that was long: a replay is given as long again. */
   readonly idleMs?: number | undefined;
+  /** For a sub-agent's step that returns nothing: how many records back lies the first result that it has overtaken. */
+  readonly lead?: number | undefined;
 }
 
 /** A value, or the failure that a replay throws in its place. */
@@ -97,7 +99,10 @@ interface StateSource {
   readonly callId?: string;
   /** The change fills in the agent's initial state, and a `turn` record follows. */
   readonly initial?: boolean;
-  /** The person's changes, directly after the `run` record of a regeneration. The new answer starts from them. */
+  /**
+   * A run makes the rest of the answer again, for a regeneration or after a crash. Once the agent has repeated what came
+   * before, it reads the state as of this record, and so with the person's changes.
+   */
   readonly regenerates?: boolean | undefined;
   /** The tool ran again and wiped out these of its earlier changes, given by their order. The new change follows. */
   readonly withdraws?: readonly number[];
@@ -180,6 +185,8 @@ export type TurnRecord =
       readonly refusal?: Outcome | undefined;
       readonly frontend?: boolean | undefined;
       readonly idempotent?: boolean | undefined;
+      /** The page's answer is to pass through `toModelOutput`, which closing a turn does not run. */
+      readonly converts?: boolean | undefined;
       /** Which source has listed its tool. */
       readonly origin?: string | undefined;
     } & StepKey)
