@@ -41,7 +41,10 @@ export function fileTypeOf(bytes: Uint8Array, filename = '', declared = ''): str
   return plausible ?? (signatures.find((signature) => signature.extension === extension) ?? signed).type;
 }
 
-/** `unclear` is blank, or may be text in an older encoding or with a stray NUL. */
+/** Not white space, the end-of-file mark of DOS, or the escape of a terminal. */
+const isControl = (byte: number): boolean => byte < 9 || (byte > 13 && byte < 26) || (byte > 27 && byte < 32);
+
+/** `unclear` is blank, or may be text with a stray NUL or control character. */
 function contentOf(bytes: Uint8Array): 'lines' | 'words' | 'unclear' | 'binary' {
   try {
     const text = new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes);
@@ -50,6 +53,8 @@ function contentOf(bytes: Uint8Array): 'lines' | 'words' | 'unclear' | 'binary' 
     if (!/[^\s\p{Cc}]/u.test(text)) return 'unclear';
     return /[\r\n]/.test(text) ? 'lines' : 'words';
   } catch {
-    return bytes.includes(0) ? 'binary' : 'unclear';
+    if (bytes.some(isControl)) return bytes.includes(0) ? 'binary' : 'unclear';
+    // It is text in an older encoding.
+    return bytes.includes(10) ? 'lines' : 'words';
   }
 }
