@@ -190,9 +190,9 @@ describe('an import', () => {
     expect(notices.filter(({ code }) => code === 'not-imported')).toHaveLength(2);
   });
 
-  test('may hold more text than maxBodyBytes, which a run still may not', async () => {
+  test.each(['x', '語', '😀'])('may hold more "%s" than maxBodyBytes, which a run still may not', async (letter) => {
     const host = testHost({ agent: desk().agent, maxBodyBytes: 2000 });
-    const messages = [user('x'.repeat(5000))];
+    const messages = [user(letter.repeat(5000))];
     expect((await imported(host, { messages })).messages).toEqual(messages);
     const run = await host.handler(
       new Request(AGENT_URL, {

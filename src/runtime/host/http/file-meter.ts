@@ -1,10 +1,12 @@
 /** The keys that lead from the top of a JSON body to a value. A place in a list has an empty one. */
 export type BodyPath = readonly string[];
 
-/** Counts the characters of a JSON text that belong to files, as the text arrives. It leaves checking to the parser. */
+/** Counts the bytes of a JSON text that belong to files, as the text arrives. It leaves checking to the parser. */
 export class FileMeter {
   length = 0;
   readonly #isFile: (path: BodyPath) => boolean;
+  /** It gives one character for each byte. */
+  readonly #decoder = new TextDecoder('latin1');
   readonly #path: string[] = [];
   #within: 'structure' | 'string' | 'file' = 'structure';
   /** The latest string, which a colon makes a key. */
@@ -16,8 +18,8 @@ export class FileMeter {
     this.#isFile = isFile;
   }
 
-  add(piece: string): void {
-    const text = this.#rest + piece;
+  add(piece: Uint8Array): void {
+    const text = this.#rest + this.#decoder.decode(piece);
     const [inStructure, inString] = [/["{}[\]:,]|$/g, /"|\\.?|$/gs];
     this.#rest = '';
     for (let at = 0; at < text.length; ) {

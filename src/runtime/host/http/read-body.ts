@@ -34,20 +34,20 @@ export async function readJsonBody(
   let bytes = 0;
   // A body that fits the ceiling whole, as nearly all do, is not measured.
   let meter: FileMeter | undefined;
+  const unmeasured: Uint8Array[] = [];
   try {
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-      const piece = decoder.decode(chunk.value, { stream: true });
+      unmeasured.push(chunk.value);
       bytes += chunk.value.byteLength;
       if (bytes > maxBytes && files && !meter) {
         await files.admit();
         meter = new FileMeter(files.isFile);
-        meter.add(text);
       }
-      meter?.add(piece);
+      if (meter) for (const piece of unmeasured.splice(0)) meter.add(piece);
       const fileLength = meter?.length ?? 0;
       if (bytes - fileLength > maxBytes) throw bodyTooLarge(maxBytes);
       if (fileLength > maxFileLength) throw filesTooLarge();
-      text += piece;
+      text += decoder.decode(chunk.value, { stream: true });
     }
   } catch (error) {
     reader.cancel().catch(() => {});
