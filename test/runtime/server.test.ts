@@ -106,6 +106,16 @@ describe('jwksIdentity', async () => {
     expect([response.status, response.headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
   });
 
+  test.each([
+    ['iss', 'idp/'],
+    ['aud', 'other'],
+    ['exp', 1],
+    ['sub', undefined],
+  ])('the refusal names the claim at fault: %s', async (claim, value) => {
+    const { response } = await callWith(sign({ [claim]: value }));
+    expect((await response.json()).error).toContain(`"${claim}"`);
+  });
+
   test("keys that cannot be fetched are the host's fault, not the caller's", async () => {
     const { host, response } = await callWith(sign(), () => new Response('down', { status: 503 }));
     expect([response.status, host.errors.length]).toEqual([500, 1]);

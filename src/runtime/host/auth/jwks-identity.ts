@@ -21,10 +21,13 @@ export function jwksIdentity({ jwksUrl, issuer, audience }: JwksIdentityOptions)
       const { payload } = await jwtVerify(token, keys, { issuer, audience, requiredClaims: ['exp', 'sub'] });
       return { userId: payload.sub ?? '' };
     } catch (cause) {
+      const { code = '', claim } = cause as { code?: string; claim?: string };
+      // Only a token with a good signature gets as far as its claims.
+      if (claim) {
+        throw new HostError('ERR_UNAUTHENTICATED', `The bearer token's "${claim}" claim was not accepted.`, { cause });
+      }
       // If the keys cannot be fetched the fault is the host's, and a 401 would sign people out.
-      const isTokenFault = /^ERR_(JWT|JWS|JOSE_(ALG|NOT)|JWKS_(NO|MULTIPLE))_/.test(
-        String((cause as { code?: string }).code),
-      );
+      const isTokenFault = /^ERR_(JWT|JWS|JOSE_(ALG|NOT)|JWKS_(NO|MULTIPLE))_/.test(code);
       throw isTokenFault ? cause : new HostError('ERR_INTERNAL', 'The host failed.', { cause });
     }
   };
