@@ -63,7 +63,8 @@ export class HostError extends Error {
   }
 
   get status(): number {
-    return STATUS[this.code];
+    // Plain JavaScript may pass a code of its own.
+    return STATUS[this.code] ?? 400;
   }
 
   /** The code under which a run that has already begun reports this. */
