@@ -1,4 +1,4 @@
-import type { Message, RunAgentInput } from '@ag-ui/core';
+import type { Message } from '@ag-ui/core';
 import { REDACTED } from '../../engine/events/redaction.js';
 import type { TurnRecord } from '../../engine/log/records.js';
 import { importNotAllowed, invalidInput } from '../../host/host-error.js';
@@ -8,7 +8,7 @@ import { isObject, isString, type JsonObject } from '../../shared/json.js';
 import { type Notice, readNotice } from '../../shared/notices.js';
 import type { ExportedSubagent, ThreadInfo } from '../../shared/wire.js';
 import { ownOf, turnRecords } from './imported-turn.js';
-import { readAgUiRunInput } from './input.js';
+import { readInput } from './input.js';
 import { InputFilter, isEmpty } from './input-filter.js';
 import { handlesIn, noteOn, withParts } from './message-files.js';
 import type { Exchange } from './options.js';
@@ -20,7 +20,11 @@ export async function importExport(
   body: JsonObject,
 ): Promise<ThreadInfo> {
   if (!host.allowsImport) throw importNotAllowed();
-  const input: RunAgentInput = readAgUiRunInput({ threadId: body.threadId, runId: 'import', messages: body.messages });
+  // An export has no limit on its messages, so only the size of the request bounds them.
+  const input = readInput(
+    { threadId: body.threadId, runId: 'import', messages: body.messages },
+    Number.POSITIVE_INFINITY,
+  );
   assertUniqueIds(input.messages);
   const notices = readList(body, 'notices', readNotice);
   const listed = body.subagents ? readList(body, 'subagents', readSubagent) : subagentsIn(input.messages);

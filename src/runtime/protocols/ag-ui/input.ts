@@ -19,11 +19,15 @@ export type AgUiRunInput = RunAgentInput & { readonly agUiLocal?: CommandOptions
  * `HostError` that names the field at fault.
  */
 export function readAgUiRunInput(body: unknown): AgUiRunInput {
+  return readInput(body, MAX_MESSAGES);
+}
+
+export function readInput(body: unknown, maxMessages: number): AgUiRunInput {
   if (!isObject(body)) throw invalidInput('The body', 'must be a RunAgentInput object');
   assertId('threadId', body.threadId);
   assertId('runId', body.runId);
   const limits = {
-    messages: MAX_MESSAGES,
+    messages: maxMessages,
     resume: MAX_RESUME_ENTRIES,
     tools: MAX_LIST_ENTRIES,
     context: MAX_LIST_ENTRIES,
