@@ -205,6 +205,28 @@ describe('an import', () => {
   });
 });
 
+describe('an imported turn with an agent as a tool', () => {
+  function hosts(needsApproval) {
+    const tools = [toolOf('mail', () => 'sent', { needsApproval })];
+    const mailer = defineAgent({ name: 'mailer', model: modelOfSteps(calls('mail', {}), says('Mailed.')), tools });
+    const ask = defineAgentTool({ name: 'ask', description: 'Ask.', input: z.object({}), agent: mailer });
+    const model = mockModel(({ prompt }) => [
+      ...(prompt.at(-1).content[0].text === 'go' ? calls('ask', {}) : says('Done.')),
+      finish(),
+    ]);
+    const agent = defineAgent({ name: 'main', model, tools: [ask] });
+    return { model, from: testHost({ agent }), to: testHost({ agent }) };
+  }
+
+  test("keeps that agent's messages when it is regenerated", async () => {
+    const { from, to } = hosts(false);
+    await from.send('go');
+    const before = await imported(to, await exportOf(from));
+    expect((await to.command({}, { regenerate: true })).text).toBe('Done.');
+    expect(said(await exportOf(to))).toEqual(said(before));
+  });
+});
+
 describe('the state', () => {
   test('never hands the agent a placeholder, and a notice names what it lacks', async () => {
     const seen = [];

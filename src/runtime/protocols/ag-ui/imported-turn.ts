@@ -92,7 +92,7 @@ export function turnRecords(messages: readonly Message[], { subagents, notices, 
     if (role === 'user') add({ type: 'message', id, content: content as UserContent });
   }
   add({ type: 'turn' });
-  for (const message of messages) {
+  for (const message of resultsAfterAgents(messages, subagents)) {
     const { id } = message;
     const scope = message.role === 'tool' ? openCalls.get(message.toolCallId) : message.subagentRunId || undefined;
     if (message.role === 'user') continue;
@@ -130,6 +130,23 @@ export function turnRecords(messages: readonly Message[], { subagents, notices, 
   const hasAnswer = isOver && openCalls.size === 0 && last !== undefined && last.role !== 'user';
   add({ type: 'end', settlement: { kind: hasAnswer ? 'finished' : 'cancelled' } });
   return records;
+}
+
+/** An export has a result ahead of what its call's sub-agent said, and a regeneration takes back all that follows it. */
+function resultsAfterAgents(messages: readonly Message[], subagents: TurnDetails['subagents']): Message[] {
+  const lastUnder = new Map<string | undefined, number>();
+  for (const [at, message] of messages.entries()) {
+    let agent = subagents.get(message.subagentRunId ?? '');
+    for (let depth = 0; agent && depth < MAX_DEPTH; depth++, agent = subagents.get(agent.parentId ?? ''))
+      lastUnder.set(agent.parentToolCallId, at);
+  }
+  // The results of one step keep their order.
+  let earliest = 0;
+  const placed = messages.map((message, at) => {
+    earliest = message.role === 'tool' ? Math.max(earliest, (lastUnder.get(message.toolCallId) ?? -1) + 0.5) : 0;
+    return { message, at: Math.max(at, earliest) };
+  });
+  return placed.sort((a, b) => a.at - b.at).map(({ message }) => message);
 }
 
 function part(start: Omit<Extract<TurnRecord, { type: 'part-start' }>, 'type'>, text: string): TurnRecord[] {
