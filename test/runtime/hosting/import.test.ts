@@ -225,6 +225,17 @@ describe('an imported turn with an agent as a tool', () => {
     expect((await to.command({}, { regenerate: true })).text).toBe('Done.');
     expect(said(await exportOf(to))).toEqual(said(before));
   });
+
+  test('stays whole if a message came while it was paused', async () => {
+    const { model, from, to } = hosts(true);
+    const [card] = (await from.send('go')).interrupts;
+    await from.send('also');
+    await from.resume(approval(card));
+    await imported(to, await exportOf(from));
+    for (const host of [from, to]) await host.send('more');
+    const [original, restored] = model.requests.slice(-2).map(gistOf);
+    expect(restored).toEqual(original);
+  });
 });
 
 describe('the state', () => {

@@ -1,4 +1,5 @@
 import type { ContentPart, Message } from '@ag-ui/core';
+import type { RunEvent } from '../../engine/events/events.js';
 import { HostError } from '../../host/host-error.js';
 import type { ThreadAccess } from '../../host/http/adapter.js';
 import { randomId } from '../../host/random-id.js';
@@ -22,7 +23,7 @@ export async function* exportPieces(
   withFiles: boolean,
 ): AsyncGenerator<string> {
   const { events, state = {}, ...info } = await thread.read();
-  const messages = withHandles(transcriptOf(events.map(withDraftShown), options));
+  const messages = withHandles(transcriptOf(inTurns(events).map(withDraftShown), options));
   const subagents = events.flatMap((event): ExportedSubagent | [] =>
     event.type === 'agent-start'
       ? { id: event.id, name: event.name, parentId: event.scope, parentToolCallId: event.callId }
@@ -63,6 +64,18 @@ export async function* exportPieces(
     for (let at = 0; at < bytes.length; at += PIECE_BYTES) yield toBase64(bytes.subarray(at, at + PIECE_BYTES));
     yield `"${after}`;
   }
+}
+
+/** A message that came during a turn is put where its own turn begins, since that is how an import tells turns apart. */
+function inTurns(events: readonly RunEvent[]): RunEvent[] {
+  const waiting: RunEvent[] = [];
+  const ordered = events.flatMap((event) => {
+    if (event.type === 'turn') return [...waiting.splice(0), event];
+    if (event.type !== 'message') return event;
+    waiting.push(event);
+    return [];
+  });
+  return ordered.concat(waiting);
 }
 
 function assertFits(messages: Message[], maxBytes: number): void {
