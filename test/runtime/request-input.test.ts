@@ -97,6 +97,19 @@ test("a newer 1.x client's unknown roles, parts and fields are left out", async 
   expect([run.events[0].protocolVersion, run.finished.result]).toEqual(['1.0', [[content[1]]]]);
 });
 
+test('a client hears once that a part of its message was left out', async () => {
+  const host = hostRunning((run) => run.text('Seen.'));
+  const first = user([
+    { type: 'text', text: 'See this.' },
+    { type: 'binary', mimeType: 'image/png', data: 'AAAA' },
+  ]);
+  expect((await host.run({ messages: [first] })).custom(IGNORED)).toMatchObject([{ field: 'attachment' }]);
+  expect((await host.run({ messages: [first, user('More.')] })).custom(IGNORED)).toEqual([]);
+  await host.operation('import', { threadId: 'copy', messages: [first] });
+  const { notices } = await (await host.operation('export', { threadId: 'copy' })).json();
+  expect(notices).toMatchObject([{ code: 'not-imported', messageId: first.id }]);
+});
+
 test('threads can be listed, renamed, exported and deleted, and each reply is marked', async () => {
   const host = hostRunning((run) => run.text('hello'));
   await host.send('First words');

@@ -1,7 +1,7 @@
 import { invalidInput } from '../../host/host-error.js';
 import type { ProtocolAdapter } from '../../host/http/adapter.js';
 import { answerCommand } from './commands.js';
-import { readAgUiRunInput } from './input.js';
+import { idsWithUnknownParts, readAgUiRunInput } from './input.js';
 import { isFileInInput } from './message-files.js';
 import { answerOperation, isOperation } from './operations.js';
 import type { AgUiOptions } from './options.js';
@@ -28,7 +28,8 @@ export function agUi(options: AgUiOptions = {}): ProtocolAdapter {
       if (host.keepsThreads && isOperation(body)) return answerOperation(exchange, body);
       if (isImport) throw invalidInput('op', 'is not a field of a RunAgentInput');
       const input = readAgUiRunInput(body);
-      return input.agUiLocal ? answerCommand(exchange, input, input.agUiLocal) : answerStockRun(exchange, input);
+      if (input.agUiLocal) return answerCommand(exchange, input, input.agUiLocal);
+      return answerStockRun(exchange, input, idsWithUnknownParts(body));
     },
   };
 }

@@ -8,7 +8,7 @@ import { isObject, isString, type JsonObject } from '../../shared/json.js';
 import { type Notice, readNotice } from '../../shared/notices.js';
 import type { ExportedSubagent, ThreadInfo } from '../../shared/wire.js';
 import { ownOf, turnRecords } from './imported-turn.js';
-import { readInput } from './input.js';
+import { idsWithUnknownParts, readInput, UNKNOWN_PART } from './input.js';
 import { InputFilter, isEmpty } from './input-filter.js';
 import { handlesIn, noteOn, withParts } from './message-files.js';
 import type { Exchange } from './options.js';
@@ -30,6 +30,7 @@ export async function importExport(
   const listed = body.subagents ? readList(body, 'subagents', readSubagent) : subagentsIn(input.messages);
   const subagents = new Map(listed.map((agent) => [agent.id, agent]));
   const note = (message: string, messageId?: string) => notices.push({ code: 'not-imported', message, messageId });
+  for (const id of idsWithUnknownParts(body)) note(UNKNOWN_PART, id);
 
   const messages = input.messages.flatMap((message) => {
     const handles = handlesIn([message]);

@@ -54,12 +54,23 @@ export function readInput(body: unknown, maxMessages: number): AgUiRunInput {
   };
 }
 
+const isUnknown = (value: unknown, key: string, known: string[]) =>
+  isObject(value) && typeof value[key] === 'string' && !known.includes(value[key]);
+const isKnownPart = (part: unknown) =>
+  !isUnknown(part, 'type', PART_TYPES) && !(isObject(part) && isUnknown(part.source, 'type', SOURCE_TYPES));
+
+export const UNKNOWN_PART = 'A part of the message was left out, because AG-UI 1.0 has no such type of part or source.';
+
+/** The ids of the messages of a valid body that lose a part when it is read. */
+export function idsWithUnknownParts(body: unknown): string[] {
+  return (Object(body).messages as unknown[]).flatMap((message) => {
+    const { id, content } = Object(message);
+    return Array.isArray(content) && !content.every(isKnownPart) ? id : [];
+  });
+}
+
 /** The spec has a host leave out what a newer client sends and it does not know, and carry on. */
 function recognised(messages: unknown[], isNewerClient: boolean): unknown[] {
-  const isUnknown = (value: unknown, key: string, known: string[]) =>
-    isObject(value) && typeof value[key] === 'string' && !known.includes(value[key]);
-  const isKnownPart = (part: unknown) =>
-    !isUnknown(part, 'type', PART_TYPES) && !(isObject(part) && isUnknown(part.source, 'type', SOURCE_TYPES));
   return messages
     .filter((message) => !(isNewerClient && isUnknown(message, 'role', ROLES)))
     .map((message) =>

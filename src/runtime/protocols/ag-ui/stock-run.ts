@@ -7,6 +7,7 @@ import { joinFrames, streamResponse } from '../../host/http/framing.js';
 import type { HeldThread } from '../../host/threads/held-thread.js';
 import { sameJson } from '../../shared/json.js';
 import type { AgUiEvent } from './ag-ui-event.js';
+import { UNKNOWN_PART } from './input.js';
 import { InputFilter, isEmpty, replyOf } from './input-filter.js';
 import { inlined, withHandles, withShowableFiles } from './message-files.js';
 import type { Exchange } from './options.js';
@@ -15,7 +16,11 @@ import { snapshotsOf, transcriptOf } from './transcript.js';
 import { translation } from './translation.js';
 
 /** Answers a stock AG-UI client. It sends its whole history, hears one run, and stops that run by hanging up. */
-export async function answerStockRun({ host, options, framing }: Exchange, input: RunAgentInput): Promise<Response> {
+export async function answerStockRun(
+  { host, options, framing }: Exchange,
+  input: RunAgentInput,
+  incompleteIds: readonly string[],
+): Promise<Response> {
   const { threadId, runId, messages } = input;
   const filter = new InputFilter(input, options);
   const serializing = { ...options, threadId, runId, onError: host.onError };
@@ -52,6 +57,9 @@ export async function answerStockRun({ host, options, framing }: Exchange, input
   });
   function plan(held: HeldThread): Promise<TurnRequest> {
     interrupts = held.interrupts;
+    if (incompleteIds.some((id) => !held.hasMessage(id))) {
+      filter.note('attachment', { code: 'ERR_ATTACHMENT_UNREADABLE', message: UNKNOWN_PART });
+    }
     return whatIsNew(input, held, filter);
   }
   /** A stock client keeps a message that was refused, and sends it again with every later one. */
