@@ -190,9 +190,9 @@ describe('an import', () => {
     expect(notices.filter(({ code }) => code === 'not-imported')).toHaveLength(2);
   });
 
-  test('may hold more text than maxBodyBytes, which a run still may not', async () => {
+  test.each(['x', '語', '😀'])('may hold more "%s" than maxBodyBytes, which a run still may not', async (letter) => {
     const host = testHost({ agent: desk().agent, maxBodyBytes: 2000 });
-    const messages = [user('x'.repeat(5000))];
+    const messages = [user(letter.repeat(5000))];
     expect((await imported(host, { messages })).messages).toEqual(messages);
     const run = await host.handler(
       new Request(AGENT_URL, {
@@ -202,6 +202,39 @@ describe('an import', () => {
       }),
     );
     expect([run.status, (await host.post({ messages })).status]).toEqual([422, 413]);
+  });
+});
+
+describe('an imported turn with an agent as a tool', () => {
+  function hosts(needsApproval) {
+    const tools = [toolOf('mail', () => 'sent', { needsApproval })];
+    const mailer = defineAgent({ name: 'mailer', model: modelOfSteps(calls('mail', {}), says('Mailed.')), tools });
+    const ask = defineAgentTool({ name: 'ask', description: 'Ask.', input: z.object({}), agent: mailer });
+    const model = mockModel(({ prompt }) => [
+      ...(prompt.at(-1).content[0].text === 'go' ? calls('ask', {}) : says('Done.')),
+      finish(),
+    ]);
+    const agent = defineAgent({ name: 'main', model, tools: [ask] });
+    return { model, from: testHost({ agent }), to: testHost({ agent }) };
+  }
+
+  test("keeps that agent's messages when it is regenerated", async () => {
+    const { from, to } = hosts(false);
+    await from.send('go');
+    const before = await imported(to, await exportOf(from));
+    expect((await to.command({}, { regenerate: true })).text).toBe('Done.');
+    expect(said(await exportOf(to))).toEqual(said(before));
+  });
+
+  test('stays whole if a message came while it was paused', async () => {
+    const { model, from, to } = hosts(true);
+    const [card] = (await from.send('go')).interrupts;
+    await from.send('also');
+    await from.resume(approval(card));
+    await imported(to, await exportOf(from));
+    for (const host of [from, to]) await host.send('more');
+    const [original, restored] = model.requests.slice(-2).map(gistOf);
+    expect(restored).toEqual(original);
   });
 });
 
