@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, open as openFile, readdir, readFile, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { runInNewContext } from 'node:vm';
 import { expect, onTestFinished } from 'vitest';
 import { manifest, userEnvironment, writeFiles } from '../../package/consumer.js';
 import { temporaryFolder } from '../support/build.js';
@@ -150,6 +151,34 @@ test('the flags choose the file, the mode and the prefix, and a reader of the ol
   expect((await project.read('static/sw.js')).match(/(shown|hidden)-value/g)).toEqual(['shown-value']);
   expect(await reader.readFile('utf8')).toBe('the old worker');
   expect(await readdir(join(project.dir, 'static'))).toEqual(['sw.js']);
+});
+
+test.for([
+  ['a byte-order mark and CRLF', { '.env': '\uFEFFNEXT_PUBLIC_A=one\r\nKEY=secret\r\n' }, 'one'],
+  ['a line that sets nothing', { '.env': 'NEXT_PUBLIC_FLAG\nKEY=secret\nsome words\nNEXT_PUBLIC_A=one' }, 'one'],
+  ['a folder beside it', { '.env/pyvenv.cfg': '', '.env.local': 'NEXT_PUBLIC_A=one' }, 'one'],
+  ['a colon', { '.env': 'NEXT_PUBLIC_A: one\nKEY=secret' }, 'one'],
+  ['quotes and comments', { '.env': '# NEXT_PUBLIC_A=no\nexport NEXT_PUBLIC_A = "a #\\n1" # b' }, 'a #\n1'],
+  ['a value of many lines', { '.env': "NEXT_PUBLIC_A=one # b\nKEY='a\nNEXT_PUBLIC_A=secret\n'" }, 'one'],
+  ['an empty value', { '.env': 'NEXT_PUBLIC_A= \nKEY=secret' }, ''],
+  ["a variable of the mode's file", { '.env.local': 'NEXT_PUBLIC_A=$AT/api', '.env.production': 'AT=at' }, 'at/api'],
+  [
+    'a variable that .env.local overrides',
+    { '.env.local': 'AT=local', '.env.production': 'AT=mode\nNEXT_PUBLIC_A=$AT' },
+    'local',
+  ],
+  [
+    'defaults, an escape and a cycle',
+    { '.env': `B=b$B\nE=\nNEXT_PUBLIC_A=\${NO:-\${B}},\${E:-x},\${E-x},\${B:+y},\${NO+y},\\$B` },
+    'b,x,x,y,,$B',
+  ],
+])('a .env file with %s is read as Next.js reads it', async ([, files, value], { project }) => {
+  const words = "export const words = JSON.stringify(import.meta.env); console.log('A', process.env.NEXT_PUBLIC_A);";
+  await project.write({ ...files, 'src/words.ts': words });
+  expect(await project.build()).toMatchObject({ status: 0, stderr: '' });
+  const code = await project.read(OUT);
+  expect(runInNewContext(/console\.log\(.A.,(.*?)\)/s.exec(code)[1])).toBe(value);
+  expect(/[=:"'`]secret["'`\n]/.test(code)).toBe(false);
 });
 
 const RUNTIME = {

@@ -20,6 +20,7 @@ export async function workerCode(options: CommandOptions, plugin?: Plugin): Prom
       configFile: false,
       base,
       mode,
+      envDir: false,
       envPrefix,
       define: publicDefines(options),
       resolve: { tsconfigPaths: true },

@@ -1,25 +1,20 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
-import { parseEnv } from 'node:util';
-import { loadEnv, normalizePath, type Plugin } from 'vite';
+import { normalizePath, type Plugin } from 'vite';
+import { readEnv } from './env-files.js';
 import type { CommandOptions } from './options.js';
 
 export const envFiles = (mode: string): string[] => ['.env', '.env.local', `.env.${mode}`, `.env.${mode}.local`];
 
-const namesIn = (file: string) => (existsSync(file) ? Object.keys(parseEnv(readFileSync(file, 'utf8'))) : []);
-
 /** Replacements for the variables that have a public prefix, under both names by which frameworks offer them. */
 export function publicDefines({ mode, envPrefix }: CommandOptions): Record<string, string> {
-  const env = loadEnv(mode, '.', envPrefix);
+  const forVite = readEnv(envFiles(mode));
   // Next.js puts .env.local above .env.<mode>, and Vite below. The worker must see the value that the page sees.
-  const withoutMode = loadEnv('', '.', envPrefix);
-  const overridden = namesIn(`.env.${mode}.local`);
-  const local = namesIn('.env.local').filter((name) => name.startsWith('NEXT_PUBLIC_') && !overridden.includes(name));
+  const forNext = readEnv(['.env', `.env.${mode}`, '.env.local', `.env.${mode}.local`]);
   return Object.fromEntries(
-    Object.keys(env)
-      .filter((name) => /^\w+$/.test(name))
+    Object.keys(forVite)
+      .filter((name) => /^\w+$/.test(name) && envPrefix.some((prefix) => name.startsWith(prefix)))
       .flatMap((name) => {
-        const value = JSON.stringify((local.includes(name) ? withoutMode : env)[name]);
+        const value = JSON.stringify((name.startsWith('NEXT_PUBLIC_') ? forNext : forVite)[name]);
         return [`process.env.${name}`, `import.meta.env.${name}`].map((key) => [key, value]);
       }),
   );
