@@ -14,6 +14,7 @@ async function servedPage(options = {}) {
     'page/assets/main.css': 'style',
     'page/assets/été 1.SVG': 'picture',
     'page/assets/data.xyz': 'bytes',
+    'page/assets/shard-1': 'weights',
     'page-private/key.txt': 'secret',
     'key.txt': 'secret',
   });
@@ -33,6 +34,8 @@ test.each([
   ['assets/main.css', 'text/css; charset=utf-8', 'style'],
   ['assets/%C3%A9t%C3%A9%201.SVG', 'image/svg+xml', 'picture'],
   ['assets/data.xyz', 'application/octet-stream', 'bytes'],
+  ['assets/shard-1', 'application/octet-stream', 'weights'],
+  ['assets', 'text/html; charset=utf-8', 'home'],
 ])('/%s is served as %s', async (path, type, text) => {
   const response = await (await servedPage())(path);
   expect(await response.text()).toBe(text);

@@ -30,8 +30,7 @@ export function pageHandler(folder: string, contentSecurityPolicy: string): (req
   const headers = { 'content-security-policy': contentSecurityPolicy, 'x-content-type-options': 'nosniff' };
 
   async function read(pathname: string): Promise<{ bytes: Uint8Array<ArrayBuffer>; type: string } | undefined> {
-    // A path with no extension is a route of the app's.
-    const named = join(root, extname(pathname) ? decodeURIComponent(pathname) : 'index.html');
+    const named = join(root, decodeURIComponent(pathname));
     if (!named.startsWith(root)) return undefined;
     const file = await realpath(named);
     if (!file.startsWith(root)) return undefined;
@@ -43,10 +42,13 @@ export function pageHandler(folder: string, contentSecurityPolicy: string): (req
       const advice = "The page's files take GET. The agent answers at the handler's `path`.";
       return new Response(advice, { status: 405, headers: { ...headers, allow: 'GET, HEAD' } });
     }
+    const { pathname } = new URL(url);
+    // A route of the app's may have a dot too, as /users/a.b has.
+    const mayBeRoute = !extname(pathname) || asked.get('accept')?.startsWith('text/html');
     // One answer for all that cannot be served, so that the renderer learns nothing about the disk.
-    // A route may have a dot too, as /users/a.b has.
-    const isForPage = asked.get('accept')?.startsWith('text/html');
-    const file = (await read(new URL(url).pathname).catch(() => undefined)) ?? (isForPage && (await read('/')));
+    const file =
+      (await read(pathname).catch(() => undefined)) ??
+      (mayBeRoute && (await read('/index.html').catch(() => undefined)));
     if (!file) return new Response('Not found.', { status: 404, headers });
     return new Response(method === 'GET' ? file.bytes : null, { headers: { ...headers, 'content-type': file.type } });
   };
