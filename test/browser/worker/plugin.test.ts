@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { startAgentWorker } from 'agui-local/client';
 import { agentWorker } from 'agui-local/vite';
 import { agentListeners, serveAgent } from 'agui-local/worker';
+import { build } from 'vite';
 import { expect, onTestFinished } from 'vitest';
+import { sourceAliases } from '../../../scripts/source-aliases.js';
 import { buildApp, temporaryFolder } from '../support/build.js';
 import { agent } from './app/agent.js';
 import { APP, buildFixture, test, WORKER } from './support/fixture.js';
@@ -61,6 +63,24 @@ test('a folder that is linked into the public folder is precached', async () => 
   await symlink(join(dir, 'shared'), join(dir, 'public/images'), 'junction');
   const { read } = await built(buildFixture({ precache: true, publicDir: join(dir, 'public') }));
   expect((await read(WORKER)).includes('"./images/logo.svg"')).toBe(true);
+});
+
+test.for([false, true])('a watching build follows an edit of the agent, with precache: %s', async (precache) => {
+  const { dir: root, remove } = await temporaryFolder();
+  onTestFinished(remove);
+  const writeAgent = (words) => writeFile(join(root, 'agent.js'), `console.log('${words}');`);
+  await writeFile(join(root, 'index.html'), '');
+  await writeFile(join(root, 'sw.js'), "import './agent.js';");
+  await writeAgent('first words');
+  const plugins = [agentWorker({ entry: 'sw.js', precache })];
+  const resolve = { alias: sourceAliases };
+  const watcher = await build({ root, configFile: false, logLevel: 'error', plugins, resolve, build: { watch: {} } });
+  onTestFinished(() => watcher.close());
+  const worker = () => readFile(join(root, 'dist', WORKER), 'utf8').catch(() => '');
+  await expect.poll(worker).toContain('first words');
+  // An edit is missed until the watcher has begun, which nothing reports.
+  const edited = () => worker().finally(() => writeAgent('second words'));
+  await expect.poll(edited, { interval: 1000, timeout: 20_000 }).toContain('second words');
 });
 
 test.for([

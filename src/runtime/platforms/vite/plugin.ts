@@ -40,6 +40,7 @@ export function agentWorker({ entry, precache = false, allowInWorker = [] }: Age
   let plugins: WorkerSource['plugins'];
   /** Undefined under Vitest and Storybook, which borrow an app's config for pages that are not the app. */
   let source: WorkerSource | undefined;
+  let workerCode = '';
 
   return {
     name: 'agui-local:worker',
@@ -73,24 +74,24 @@ export function agentWorker({ entry, precache = false, allowInWorker = [] }: Age
       return withSettings(code, `url: new URL(${JSON.stringify(path)}, import.meta.url).href`);
     },
     async generateBundle() {
-      if (!source || precache) return;
-      const { code, sources } = await bundleWorker(source);
+      if (!source) return;
+      const { code, sources } = await bundleWorker(source, !!precache);
       for (const file of sources) this.addWatchFile(file);
-      this.emitFile({ type: 'asset', fileName: WORKER_FILE, source: code });
+      if (precache) workerCode = code;
+      else this.emitFile({ type: 'asset', fileName: WORKER_FILE, source: code });
     },
     // The files are final only once they are written.
     writeBundle: {
       order: 'post',
-      async handler({ dir = '' }, bundle) {
+      handler({ dir = '' }, bundle) {
         if (!source || !precache) return;
         const { publicDir, build } = this.environment.config;
         const isFromVite = (file: string) =>
           file in bundle || (build.copyPublicDir && publicDir !== '' && existsSync(resolve(publicDir, file)));
-        const { code } = await bundleWorker(source, true);
         writePrecachingWorker({
           outDir: resolve(dir),
           assetsDir: build.assetsDir,
-          code,
+          code: workerCode,
           isFromVite,
           onDemand,
           startedAt,
