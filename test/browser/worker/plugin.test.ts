@@ -25,7 +25,7 @@ test('the page holds none of the agent, and the worker nothing that it does not 
   const page = await readFile(join(app.dir, 'assets', script), 'utf8');
   expect([worker, page].map((code) => code.includes('order_total'))).toEqual([true, false]);
   // Traces of the precache and of the protobuf codec.
-  expect([/workbox/, /varint/].filter((trace) => trace.test(worker))).toEqual([]);
+  expect([/cannot be precached/, /varint/].filter((trace) => trace.test(worker))).toEqual([]);
 });
 
 test('a caller that would prefer protobuf gets Server-Sent Events', async ({ open }) => {

@@ -1,5 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { agentWorker } from 'agui-local/vite';
 import { describe, expect, onTestFinished } from 'vitest';
 import { hardReload, killWorkers } from '../support/chromium.js';
 import { reply } from '../support/site.js';
@@ -100,6 +101,23 @@ describe('after a deploy', () => {
     await updateWorker(first);
     delete site.mounts['/index.html'];
     await updateWorker(first);
+    expect(await releasesIn(await visit())).toEqual(all('two'));
+  });
+
+  test("that no longer precaches, the stored files go and the app's own stay", async ({ visit, site }) => {
+    const { page } = await visit();
+    const own = '/own.txt?__WB_REVISION__=1';
+    const stored = () =>
+      page.evaluate(async () => {
+        const requests = await (await caches.open((await caches.keys())[0])).keys();
+        return requests.map(({ url }) => url.slice(location.origin.length));
+      });
+    await page.evaluate(async (own) => (await caches.open((await caches.keys())[0])).put(own, new Response()), own);
+    const plain = await buildRelease('two', { plugins: [agentWorker({ entry: 'sw.js' })] });
+    onTestFinished(plain.remove);
+    site.mounts['/'] = plain.dir;
+    await updateWorker({ page });
+    expect(await stored()).toEqual([own]);
     expect(await releasesIn(await visit())).toEqual(all('two'));
   });
 

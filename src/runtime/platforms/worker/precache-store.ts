@@ -14,11 +14,23 @@ export type Build = Readonly<Record<string, string>>;
 
 /** Keys and the cache's name are as in Workbox, so what it has stored for this scope is removed too. */
 const REVISION = '__WB_REVISION__';
+const NOTE = '?agui-local-builds';
 const PARALLEL_DOWNLOADS = 6;
 
 export function buildOf(files: readonly PrecachedFile[], base: string): Build {
   const keys = files.map(({ url, revision }) => `${new URL(url, base)}?${REVISION}=${revision}`);
   return Object.fromEntries(keys.map((key) => [withoutQuery(key), key]));
+}
+
+const cacheNameOf = (scope: string) => `workbox-precache-v2-${scope}`;
+
+/** Removes what a `PrecacheStore` has stored. The app's own Workbox may use the same cache, with longer revisions. */
+export async function removePrecache(scope: string): Promise<void> {
+  const cacheName = cacheNameOf(scope);
+  if (!(await caches.match(scope + NOTE, { cacheName }))) return;
+  const cache = await caches.open(cacheName);
+  const own = (await cache.keys()).filter(({ url }) => url.includes(NOTE) || /_=[\da-f]{16}$/.test(url));
+  await Promise.all(own.map((request) => cache.delete(request)));
 }
 
 /** The files of every build of one app. A file that builds share is stored once. */
@@ -27,8 +39,8 @@ export class PrecacheStore {
   readonly #noteKey: string;
 
   constructor(scope: string) {
-    this.#name = `workbox-precache-v2-${scope}`;
-    this.#noteKey = `${scope}?agui-local-builds`;
+    this.#name = cacheNameOf(scope);
+    this.#noteKey = scope + NOTE;
   }
 
   async read(key: string | undefined): Promise<Response | undefined> {

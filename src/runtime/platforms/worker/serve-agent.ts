@@ -3,6 +3,7 @@ import { listenersFor } from './agent-listeners.js';
 import { busyLock, extend } from './keep-alive.js';
 import type { ServeAgentOptions } from './local-host.js';
 import { offerPageHost } from './page-host.js';
+import { removePrecache } from './precache-store.js';
 import { type WorkerScope, workerScope } from './worker-scope.js';
 
 /**
@@ -24,6 +25,9 @@ function serveFrom(worker: WorkerScope, options: ServeAgentOptions): void {
   worker.addEventListener('fetch', onFetch);
   worker.addEventListener('message', onMessage);
   worker.addEventListener('install', (event) => event.waitUntil(refuseToReplaceForeignWorker(worker)));
+  worker.addEventListener('activate', (event) => {
+    if (!worker.agUiLocalPrecaches) event.waitUntil(removePrecache(worker.registration.scope));
+  });
   worker.addEventListener('message', (event) => {
     if (event.data !== TAKE_OVER) return;
     // The browser lets the old worker finish its events, but not a run that outlasts them.
