@@ -158,6 +158,24 @@ test('what a summary costs does not grow with the thread', async () => {
   expect([await chat.say('Hello?'), model.requests.length <= 12]).toEqual(['Fine.', true]);
 });
 
+test('a step does not go through the thread again for each of its summaries', async () => {
+  const chat = chatWith({ model: modelThat(() => LONG), contextWindow: { maxTokens: 500 } });
+  let reads = 0;
+  const counted = (message) => ({
+    ...message,
+    get id() {
+      reads++;
+      return message.id;
+    },
+  });
+  for (const fact of facts(60)) await chat.say(fact);
+  chat.restart({ prepareStep: ({ messages }) => ({ messages: messages.with(0, counted(messages[0])) }) });
+  expect(await chat.say('Hello?')).toBe(LONG);
+  expect(await chat.countOf('summary')).toBeGreaterThan(40);
+  // Each check of a summary against the thread begins with the id of the first message.
+  expect(reads).toBeLessThan(10);
+});
+
 test('a summary never stands in for messages that `prepareStep` has taken something out of', async () => {
   const model = smallModel(() => LONG);
   const chat = chatWith({ model });

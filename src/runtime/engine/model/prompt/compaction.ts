@@ -44,8 +44,9 @@ export async function compact(
 ): Promise<Compacted> {
   const messageLimit = Math.max(MIN_MESSAGE_TOKENS, maxTokens * MESSAGE_SHARE);
   const coverable = messages.length - (messages.at(-1)?.role === 'tool' ? 0 : 1);
-  const known = summaries.known.filter(({ count, key }) => count <= coverable && keyOf(messages, count) === key);
-  const earlier = known.toSorted((a, b) => a.count - b.count).at(-1);
+  const earlier = summaries.known
+    .toSorted((a, b) => a.count - b.count)
+    .findLast(({ count, key }) => count <= coverable && keyOf(messages, count) === key);
   for (const summary of earlier ? [undefined, earlier] : [undefined]) {
     for (const limit of [Number.POSITIVE_INFINITY, messageLimit]) {
       const least = unsummarised(messages, summary).reduce(
