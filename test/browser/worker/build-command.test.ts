@@ -161,17 +161,14 @@ test.for([
   ['quotes and comments', { '.env': '# NEXT_PUBLIC_A=no\nexport NEXT_PUBLIC_A = "a #\\n1" # b' }, 'a #\n1'],
   ['a value of many lines', { '.env': "NEXT_PUBLIC_A=one # b\nKEY='a\nNEXT_PUBLIC_A=secret\n'" }, 'one'],
   ['an empty value', { '.env': 'NEXT_PUBLIC_A= \nKEY=secret' }, ''],
-  ["a variable of the mode's file", { '.env.local': 'NEXT_PUBLIC_A=$AT/api', '.env.production': 'AT=at' }, 'at/api'],
+  ['a variable of a lower file', { '.env.local': 'NEXT_PUBLIC_A=$AT/api', '.env.production': 'AT=at' }, '/api'],
+  ['a variable of a later line', { '.env': 'NEXT_PUBLIC_A=$B/api\nB=$C\nC=c' }, 'c/api'],
   [
     'a variable that .env.local overrides',
     { '.env.local': 'AT=local', '.env.production': 'AT=mode\nNEXT_PUBLIC_A=$AT' },
     'local',
   ],
-  [
-    'defaults, an escape and a cycle',
-    { '.env': `B=b$B\nE=\nNEXT_PUBLIC_A=\${NO:-\${B}},\${E:-x},\${E-x},\${B:+y},\${NO+y},\\$B` },
-    'b,x,x,y,,$B',
-  ],
+  ['defaults and an escape', { '.env': `B=b\nE=\nNEXT_PUBLIC_A=\${NO:-x},\${E:-y},\\$B,\${B}` }, 'x,y,$B,b'],
 ])('a .env file with %s is read as Next.js reads it', async ([, files, value], { project }) => {
   const words = "export const words = JSON.stringify(import.meta.env); console.log('A', process.env.NEXT_PUBLIC_A);";
   await project.write({ ...files, 'src/words.ts': words });
@@ -179,6 +176,22 @@ test.for([
   const code = await project.read(OUT);
   expect(runInNewContext(/console\.log\(.A.,(.*?)\)/s.exec(code)[1])).toBe(value);
   expect(/[=:"'`]secret["'`\n]/.test(code)).toBe(false);
+});
+
+test("a VITE_ variable follows Vite's order, and can refer to any file", async ({ project }) => {
+  await project.write({
+    '.env': 'AT=at',
+    '.env.local': 'VITE_A=local',
+    '.env.production': 'VITE_A=$AT/mode',
+    'src/words.ts': saying('import.meta.env.VITE_A'),
+  });
+  await project.build();
+  expect((await project.read(OUT)).includes('at/mode')).toBe(true);
+});
+
+test('a variable that refers to itself stops the build, and its file is named', async ({ project }) => {
+  await project.write({ '.env.local': 'NEXT_PUBLIC_A=$NEXT_PUBLIC_A/api' });
+  expect(await project.build()).toMatchObject({ status: 1, stderr: expect.stringMatching(/\.env\.local.*itself/) });
 });
 
 const RUNTIME = {

@@ -1,39 +1,41 @@
-// Reads .env files as Next.js does. Vite's reader loses a variable that follows a byte-order mark or a line with no `=`.
 import { readFileSync, statSync } from 'node:fs';
+// Vite's reader loses a variable that follows a byte-order mark or a line with no `=`.
+import nextEnv from '@next/env';
 
-/** A name, and then a value in quotes, which may span lines, or else the line up to a comment. */
-const SETTING =
-  /^[^\S\n]*(?:export +)?([\w.-]+)(?:[ \t]*=|: )[ \t]*(?:(["'`])((?:\\\2|(?!\2)[\s\S])*)\2[ \t]*(?:#.*)?$|([^#\n]*))/gm;
-/** `\$`, `$NAME` or `${NAME}`, which may have a default after `:-` or a replacement after `:+`. */
-const REFERENCE = /\\\$|\$([a-z_]\w*)|\$\{(\w+)(?::?([-+])((?:[^{}]|\{[^{}]*\})*))?\}/gi;
+type Env = Record<string, string | undefined>;
 
-/** The variables of the shell and of these files. The shell's win, and then those of the later file. */
-export function readEnv(files: readonly string[]): Record<string, string | undefined> {
-  const written = new Map(files.flatMap(settingsIn));
+export const envFiles = (mode: string): string[] => ['.env', '.env.local', `.env.${mode}`, `.env.${mode}.local`];
 
-  function lookUp(name: string, within: readonly string[]): string | undefined {
-    const text = within.includes(name) ? undefined : written.get(name);
-    return process.env[name] ?? (text && expand(text, [...within, name]));
-  }
+/** Next.js puts .env.local above the mode's file, and a file can refer only to the variables of those above it. */
+export const envForNext = (mode: string): Env =>
+  readEnv([[`.env.${mode}.local`], ['.env.local'], [`.env.${mode}`], ['.env']]);
 
-  function expand(text: string, within: readonly string[]): string {
-    return text.replace(REFERENCE, (_reference, bare, name = bare, sign, other = '') => {
-      if (!name) return '$';
-      const value = lookUp(name, within);
-      if (sign === '+') return value ? expand(other, within) : '';
-      return value || expand(other, within);
-    });
-  }
+/** Vite joins all the files before it expands their references. */
+export const envForVite = (mode: string): Env => readEnv([envFiles(mode)]);
 
-  return { ...Object.fromEntries([...written.keys()].map((name) => [name, lookUp(name, [])])), ...process.env };
-}
+// A Python environment is often a folder named .env.
+const exists = (file: string) => statSync(file, { throwIfNoEntry: false })?.isDirectory() === false;
 
-function settingsIn(file: string): [name: string, value: string][] {
-  // A Python environment is often a folder named .env.
-  if (statSync(file, { throwIfNoEntry: false })?.isDirectory() !== false) return [];
-  const text = readFileSync(file, 'utf8').replace(/\r\n?/g, '\n');
-  return [...text.matchAll(SETTING)].map(([, name = '', quote, quoted, bare = '']) => {
-    const value = quoted ?? bare.trim();
-    return [name, quote === '"' ? value.replaceAll('\\n', '\n').replaceAll('\\r', '\r') : value];
+const LOG = {
+  info: console.info,
+  error(message: string, cause: unknown) {
+    throw new Error(`${message}. Check that no variable there refers to itself.`, { cause });
+  },
+};
+
+/** Each group is read as one file. The shell's variables win, and then those of the earlier group. */
+function readEnv(groups: readonly (readonly string[])[]): Env {
+  const files = groups.map((group) => {
+    const paths = group.filter(exists);
+    return { path: paths.join(' and '), contents: paths.map((path) => readFileSync(path, 'utf8')).join('\n'), env: {} };
   });
+  const shell = process.env;
+  // The reader writes to `process.env`, which the next build would inherit.
+  process.env = { ...shell };
+  try {
+    nextEnv.processEnv(files, '', LOG, true);
+    return process.env;
+  } finally {
+    process.env = shell;
+  }
 }

@@ -1,15 +1,13 @@
 import { relative } from 'node:path';
 import { normalizePath, type Plugin } from 'vite';
-import { readEnv } from './env-files.js';
+import { envForNext, envForVite } from './env-files.js';
 import type { CommandOptions } from './options.js';
-
-export const envFiles = (mode: string): string[] => ['.env', '.env.local', `.env.${mode}`, `.env.${mode}.local`];
 
 /** Replacements for the variables that have a public prefix, under both names by which frameworks offer them. */
 export function publicDefines({ mode, envPrefix }: CommandOptions): Record<string, string> {
-  const forVite = readEnv(envFiles(mode));
-  // Next.js puts .env.local above .env.<mode>, and Vite below. The worker must see the value that the page sees.
-  const forNext = readEnv(['.env', `.env.${mode}`, '.env.local', `.env.${mode}.local`]);
+  // The worker must see the value that the page sees.
+  const forVite = envForVite(mode);
+  const forNext = envForNext(mode);
   return Object.fromEntries(
     Object.keys(forVite)
       .filter((name) => /^\w+$/.test(name) && envPrefix.some((prefix) => name.startsWith(prefix)))

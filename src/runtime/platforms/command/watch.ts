@@ -6,10 +6,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plugin } from 'vite';
 import { scriptThatThrows } from '../vite/dev.js';
 import { workerCode } from './build.js';
+import { envFiles } from './env-files.js';
 import { FileStamps } from './file-stamps.js';
 import type { CommandOptions } from './options.js';
 import { holds, outputPath, writeWhole } from './output.js';
-import { envFiles } from './public-env.js';
 
 const POLL_MS = 200;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
