@@ -8,7 +8,7 @@ vi.stubEnv('NODE_ENV', 'production');
 test('the chat with its hooks and its stylesheet stays within its size', async () => {
   const kilobytes = await chatSize();
   expect(kilobytes).toBeGreaterThan(50);
-  expect(kilobytes).toBeLessThanOrEqual(70.5);
+  expect(kilobytes).toBeLessThanOrEqual(70);
 });
 
 test('the thread list alone brings no Markdown parser', async () => {
