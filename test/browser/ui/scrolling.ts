@@ -4,6 +4,11 @@ import { dictated } from './showcase.js';
 
 const lines = (name, count = 40) => Array.from({ length: count }, (_, at) => `${name} ${at + 1}.\n\n`).join('');
 const topOf = async (locator) => Math.round((await locator.boundingBox()).y);
+const LONG_THREAD = Array.from({ length: 120 }, (_, at) => ({
+  id: `${at}`,
+  role: at % 2 ? 'assistant' : 'user',
+  content: `M${at}`,
+}));
 
 export function scrollingTests(open) {
   test('it follows an answer only while the reader is at the end', async () => {
@@ -43,12 +48,7 @@ export function scrollingTests(open) {
   });
 
   test('a long thread opens at its end, and scrolling or searching reaches the rest', async () => {
-    const initialMessages = Array.from({ length: 120 }, (_, at) => ({
-      id: `${at}`,
-      role: at % 2 ? 'assistant' : 'user',
-      content: `M${at}`,
-    }));
-    const { page, log, button } = await open(dictated().agent, { props: { initialMessages } });
+    const { page, log, button } = await open(dictated().agent, { props: { initialMessages: LONG_THREAD } });
     const message = (at) => log.getByText(`M${at}`, { exact: true });
     await eventually(() => isInView(message(119))).toBe(true);
     await eventually(() => log.evaluate(({ scrollTop }) => scrollTop)).toBeGreaterThan(200);
@@ -67,6 +67,21 @@ export function scrollingTests(open) {
     await page.keyboard.press('Control+f');
     await message(0).waitFor();
     expect([await button('Show earlier messages').count(), await isInView(first)]).toEqual([0, true]);
+  });
+
+  test.for([
+    ['Caps Lock', { key: 'F', code: 'KeyF', ctrlKey: true }],
+    ['a Russian keyboard', { key: 'а', code: 'KeyF', ctrlKey: true }],
+    ['a Dvorak keyboard', { key: 'f', code: 'KeyY', metaKey: true }],
+    ['F3', { key: 'F3', code: 'F3' }],
+  ])('a search that is opened with %s finds the whole thread', async ([, keys]) => {
+    const { page, log, button } = await open(dictated().agent, { props: { initialMessages: LONG_THREAD } });
+    await eventually(() => isInView(log.getByText('M119', { exact: true }))).toBe(true);
+    await page.keyboard.press('f');
+    expect(await button('Show earlier messages').count()).toBe(1);
+
+    await page.evaluate((keys) => dispatchEvent(new KeyboardEvent('keydown', keys)), keys);
+    await log.getByText('M0', { exact: true }).waitFor();
   });
 
   test('it fills its parent, and changes nothing outside itself', async () => {

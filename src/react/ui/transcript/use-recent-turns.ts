@@ -18,6 +18,10 @@ interface RecentTurns {
   readonly showEarlier: (() => void) | undefined;
 }
 
+/** On a layout without Latin letters, only `code` says that the key is F. */
+const opensSearch = ({ key, code, ctrlKey, metaKey }: KeyboardEvent) =>
+  key === 'F3' || ((ctrlKey || metaKey) && (key.toLowerCase() === 'f' || code === 'KeyF'));
+
 /** A long thread opens with its last turns alone. A turn that has been shown stays. */
 export function useRecentTurns(messages: readonly Message[], isLoaded: boolean): RecentTurns {
   const [shownFrom, showFrom] = useState(Number.POSITIVE_INFINITY);
@@ -27,10 +31,7 @@ export function useRecentTurns(messages: readonly Message[], isLoaded: boolean):
   if (isLoaded && messages.length > 0 && start < shownFrom) showFrom(start);
 
   // The browser's search finds only what is in the page.
-  useEffect(() => {
-    const showAll = ({ key, ctrlKey, metaKey }: KeyboardEvent) => (ctrlKey || metaKey) && key === 'f' && showFrom(0);
-    return listen(window, 'keydown', showAll);
-  }, []);
+  useEffect(() => listen(window, 'keydown', (event: KeyboardEvent) => opensSearch(event) && showFrom(0)), []);
 
   const turns: Message[][] = [[]];
   for (const message of messages.slice(start)) {
