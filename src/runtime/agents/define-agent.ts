@@ -78,6 +78,7 @@ export function defineAgent(options: CodeAgentOptions<unknown, unknown> | ModelA
   ];
   const states = [...inner.map((agent) => agent.initialState), options.state].filter((state) => state !== undefined);
   const ownFrontendTools = tools.filter((tool) => tool.runsIn === 'page').map((tool) => tool.name);
+  const ownConvertingTools = tools.filter((tool) => tool.toModelOutput);
   return {
     name,
     description,
@@ -86,6 +87,7 @@ export function defineAgent(options: CodeAgentOptions<unknown, unknown> | ModelA
     initialState: states.length > 1 && states.every(isObject) ? Object.assign({}, ...states) : states.at(-1),
     redact: mergePolicies([options.redact, ...inner.map((agent) => agent.redact)]),
     frontendTools: [...new Set([...ownFrontendTools, ...inner.flatMap((agent) => agent.frontendTools)])],
+    convertingTools: [...new Set([...inner.flatMap((agent) => agent.convertingTools), ...ownConvertingTools])],
     run: (run) => ('run' in options ? options.run(run) : modelLoop(run, options)),
   };
 }

@@ -161,10 +161,12 @@ export interface Agent<Result = unknown> {
   readonly description: string | undefined;
   readonly tools: readonly Tool[];
   readonly toolSources: readonly ToolSource[];
-  /** This and the next two fields include those of the agent's known sub-agents. */
+  /** This and the next three fields include those of the agent's known sub-agents. */
   readonly initialState: unknown;
   readonly redact: RedactionPolicy;
   readonly frontendTools: readonly string[];
+  /** The tools that have a `toModelOutput`. */
+  readonly convertingTools: readonly Tool[];
   run(run: Run): MaybePromise<Result>;
 }
 

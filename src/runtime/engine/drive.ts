@@ -81,7 +81,7 @@ export class RunDriver {
     const { signal } = this.#plan;
     if (signal.aborted) return { kind: 'cancelled' };
     if (!agent) return { kind: 'failed', failure: 'ERR_RUN_FAILED' };
-    const execution = new Execution(this.#context);
+    const execution = new Execution(this.#context, agent);
     this.#execution = execution;
     const undo = onAbort(signal, () => void execution.end({ kind: 'cancelled' }));
     void runAgentFunction(new AgentInvocation(execution, execution.turn.root, agent)).then(({ value, failure }) =>

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { agUi, defineAgent, defineAgentTool, sequence } from 'agui-local';
 import { describe, expect, test, vi } from 'vitest';
 import * as z from 'zod';
-import { codeAgent, hostWithModel, toolOf } from '../../support/agents.js';
+import { codeAgent, hostWithModel, resultsSeenBy, toolOf } from '../../support/agents.js';
 import { hostedClient, plainServer, said, until } from '../../support/client.js';
 import { AGENT_URL, approval, resolved, testHost, user } from '../../support/host.js';
 import { calls, finish, mockModel, modelOfSteps, says } from '../../support/models.js';
@@ -202,6 +202,66 @@ describe('an import', () => {
       }),
     );
     expect([run.status, (await host.post({ messages })).status]).toEqual([422, 413]);
+  });
+});
+
+describe('an imported result of a tool with toModelOutput', () => {
+  const record = { name: 'Clerk', salary: 90_000 };
+  const nameOnly = ({ input, output }) => ({ type: 'text', value: `${output.name}, page ${input.page}` });
+  const input = z.object({ page: z.number().default(1) });
+  const findOf = (more = {}) => toolOf('find', () => record, { input, toModelOutput: nameOnly, ...more });
+  const finding = () =>
+    mockModel(({ prompt }) => [...(prompt.length === 1 ? calls('find', {}) : says('Found.')), finish()]);
+
+  /** Lets `find` run in one host, and goes on in another that has this agent. */
+  async function goOnWith(agent) {
+    const from = hostWithModel(finding(), { tools: [findOf()] });
+    await from.send('Who?');
+    const to = testHost({ agent });
+    await imported(to, await exportOf(from));
+    expect((await to.send('more')).error).toBeUndefined();
+    return to;
+  }
+
+  test.each([
+    ['the agent that has the tool', (model) => defineAgent({ name: 'main', model, tools: [findOf()] })],
+    ['a step that is given the tool', (model) => codeAgent('main', (run) => run.model({ model, tools: [findOf()] }))],
+    ['a silent step', (model) => codeAgent('main', (run) => run.model({ model, silent: true }), { tools: [findOf()] })],
+    [
+      'an agent beside the one that has the tool',
+      (model) => {
+        const finder = codeAgent('finder', () => {}, { tools: [findOf()] });
+        return sequence({ name: 'team', agents: [defineAgent({ name: 'writer', model }), finder] });
+      },
+    ],
+  ])('reaches the model of %s as it did before, and the page whole', async (_, agentWith) => {
+    const model = echoModel();
+    const host = await goOnWith(agentWith(model));
+    expect(resultsSeenBy(model)).toEqual([{ type: 'text', value: 'Clerk, page 1' }]);
+    expect(JSON.parse((await exportOf(host)).messages[2].content)).toEqual(record);
+  });
+
+  test('is converted once for all the steps of a run', async () => {
+    const toModelOutput = vi.fn(nameOnly);
+    const model = modelOfSteps(calls('other', {}), says('Done.'));
+    const tools = [findOf({ toModelOutput }), toolOf('other', () => 'ok')];
+    await goOnWith(defineAgent({ name: 'main', model, tools }));
+    expect([model.requests.length, toModelOutput.mock.calls.length]).toEqual([2, 1]);
+  });
+
+  test('is converted though the schema now refuses its arguments', async () => {
+    const model = echoModel();
+    const tools = [findOf({ input: z.object({ id: z.string() }) })];
+    await goOnWith(defineAgent({ name: 'main', model, tools }));
+    expect(resultsSeenBy(model)).toEqual([{ type: 'text', value: 'Clerk, page undefined' }]);
+  });
+
+  test('is withheld if it cannot be converted', async () => {
+    const model = echoModel();
+    const tools = [findOf({ toModelOutput: () => Promise.reject(new Error('Broken.')) })];
+    const host = await goOnWith(defineAgent({ name: 'main', model, tools }));
+    expect(resultsSeenBy(model)).toEqual([{ type: 'text', value: expect.stringContaining('cannot be shown') }]);
+    expect(host.errors).toHaveLength(1);
   });
 });
 

@@ -22,6 +22,9 @@ import type { Answer, Command, CommandRefusal, Reply } from './command.js';
  */
 export const FORMAT_VERSION = 2;
 
+/** The `model` of a step that came from an import. */
+export const IMPORTED_MODEL = 'imported';
+
 /** What a replay needs to recognise a step. */
 export interface StepKey extends Scoped {
   /** How many like steps its scope had asked for before it. */

@@ -4,6 +4,7 @@ import { EVERY_FRONTEND_TOOL } from '../log/command.js';
 import type { AgentInvocation } from '../replay/agent-invocation.js';
 import { isTool, listTools } from '../tools/tool-sources.js';
 import { type ConversationMessage, scopeMessages } from './conversation.js';
+import { isImported, withConvertedResults } from './imported-results.js';
 import type { LanguageModel, ModelSettings } from './language-model.js';
 import { notice } from './notices.js';
 import type { RequestOrigin } from './request-origin.js';
@@ -34,7 +35,8 @@ export async function resolveRequest(invocation: AgentInvocation, request: Model
   const sourced = toolsOf(invocation, request);
   const listing = sourced.every(isTool) ? { tools: sourced, isWhole: true } : await listTools(invocation, sourced);
   if (!listing.isWhole) invocation.notify(notice('tools-left-out', execution.turn.start.messages.at(-1)?.id));
-  const given = request.messages ? checked(request.messages) : conversationOf(invocation);
+  let given = request.messages ? checked(request.messages) : conversationOf(invocation);
+  if (given.some(isImported)) given = await withConvertedResults(invocation, given, listing.tools);
   const instructions = typeof request.instructions === 'function' ? await request.instructions() : request.instructions;
   const changes = (request.prepare && (await request.prepare(given))) ?? {};
   assertChanges(changes, listing);

@@ -1,5 +1,5 @@
 import { deferred, nextTask, within } from '../../shared/waiting.js';
-import type { Listing, ToolSource } from '../definitions.js';
+import type { Agent, Listing, ToolSource } from '../definitions.js';
 import type { RunSettlement } from '../events/events.js';
 import { type FailureCode, failureCodeOf } from '../failures.js';
 import { closingRecords } from '../log/closing.js';
@@ -27,6 +27,8 @@ interface ToolBody {
 /** One pass of a turn's agent function, from its top until it returns, pauses or is stopped. */
 export class Execution {
   readonly runContext: RunContext;
+  /** The root agent. */
+  readonly agent: Agent;
   readonly writer: LogWriter;
   readonly thread: Thread;
   readonly turn: Turn;
@@ -49,8 +51,9 @@ export class Execution {
   #hasWaits = false;
   #outputLength = 0;
 
-  constructor(runContext: RunContext) {
+  constructor(runContext: RunContext, agent: Agent) {
     this.runContext = runContext;
+    this.agent = agent;
     this.writer = runContext.writer;
     this.thread = this.writer.log.thread;
     this.turn = required(this.thread.turn);

@@ -11,7 +11,7 @@ import type { ThreadFiles } from '../run-context.js';
 /** What a tool's `toModelOutput` makes of its result. */
 export async function resultForModel(
   invocation: AgentInvocation,
-  call: Call,
+  call: Pick<Call, 'id' | 'name'>,
   tool: Tool,
   input: unknown,
   output: unknown,

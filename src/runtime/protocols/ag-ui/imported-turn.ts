@@ -7,7 +7,7 @@ import {
   type UserContent,
 } from '../../engine/events/events.js';
 import { replyOutcome } from '../../engine/log/closing.js';
-import type { TurnRecord, WholePart } from '../../engine/log/records.js';
+import { IMPORTED_MODEL, type TurnRecord, type WholePart } from '../../engine/log/records.js';
 import { deniedCall, failedCall, type ToolErrorKind } from '../../engine/tools/outcomes.js';
 import { invalidInput } from '../../host/host-error.js';
 import { randomId } from '../../host/random-id.js';
@@ -59,7 +59,7 @@ export function turnRecords(messages: readonly Message[], { subagents, notices, 
     // Numbered as a run would, so that a regeneration takes the results that are here and repeats no call.
     const nth = stepCounts.get(scope) ?? 0;
     stepCounts.set(scope, nth + 1);
-    add({ type: 'model-start', id: messageId, model: 'imported', scope, nth });
+    add({ type: 'model-start', id: messageId, model: IMPORTED_MODEL, scope, nth });
     if (content) add(...part({ id: randomId('part'), kind: 'text', messageId, scope }, content));
     const wholeParts = [
       ...heldBy(message, 'sources')
