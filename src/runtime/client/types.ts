@@ -225,6 +225,8 @@ export interface ThreadExport extends ThreadInfo {
   readonly notices: readonly Notice[];
   readonly state: unknown;
   readonly subagents?: readonly ExportedSubagent[];
+  /** Present if the last run failed or was stopped. */
+  readonly incomplete?: true;
 }
 
 export interface ThreadListSnapshot {

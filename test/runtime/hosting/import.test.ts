@@ -154,6 +154,21 @@ describe('an import', () => {
     expect([refunds, (await to.send('hi')).text]).toEqual([[], 'You said: hi']);
   });
 
+  test.each([
+    ['failed', () => Promise.reject(new Error('Broken.')), 'cancelled'],
+    ['finished', () => {}, 'success'],
+  ])('of a turn that %s after some text is finished only if that turn was', async (_, end, outcome) => {
+    const agent = codeAgent('main', async (run) => {
+      await run.text('The total is');
+      await end();
+    });
+    const [from, to] = [testHost({ agent }), testHost({ agent })];
+    await from.send('go');
+    const exported = await exportOf(from);
+    expect(contentsOf(await imported(to, exported))).toEqual(contentsOf(exported));
+    expect([said(exported), (await to.load()).outcome]).toEqual([['go', 'The total is'], outcome]);
+  });
+
   test('of an export that 0.1.0 made goes on with a model', async () => {
     const old = JSON.parse(readFileSync(new URL('../../fixtures/export-0.1.0.json', import.meta.url), 'utf8'));
     const model = echoModel();

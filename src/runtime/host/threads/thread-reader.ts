@@ -24,6 +24,8 @@ export interface ThreadContents extends ThreadInfo {
   /** Redacted. */
   readonly events: readonly RunEvent[];
   readonly state: unknown;
+  /** Present if the last run failed or was stopped. */
+  readonly incomplete?: true;
 }
 
 /** Reads one thread: from this host's run if it has one, and otherwise from the store. It writes nothing and takes no lock. */
@@ -53,10 +55,16 @@ export class ThreadReader {
     const info = await this.info(await this.summary());
     const policy = await this.#policy(locals);
     return this.#read(({ log }) => {
-      const { records, abandoned, state } = log.thread;
+      const { records, abandoned, state, lastRun } = log.thread;
+      const ending = lastRun?.end?.settlement.kind;
       const projector = new EventProjector(log.redaction.with(policy), abandoned);
       const events = records.flatMap((record) => (record.type === 'state' ? [] : projector.events(record)));
-      return { ...info, events: new StandardChanges().convert(events), state: projector.redaction.value(state) };
+      return {
+        ...info,
+        ...((ending === 'failed' || ending === 'cancelled') && { incomplete: true }),
+        events: new StandardChanges().convert(events),
+        state: projector.redaction.value(state),
+      };
     });
   }
 

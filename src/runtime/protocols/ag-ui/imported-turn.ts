@@ -20,8 +20,8 @@ import { replyOf } from './input-filter.js';
 interface TurnDetails {
   readonly subagents: ReadonlyMap<string, ExportedSubagent>;
   readonly notices: readonly Notice[];
-  /** False if the thread was still at work on it when it was exported. */
-  readonly isOver: boolean;
+  /** False if it had failed, been stopped or not yet ended when the thread was exported. */
+  readonly isComplete: boolean;
 }
 
 const MAX_DEPTH = 64;
@@ -34,7 +34,10 @@ export const ownOf = (holder: { readonly metadata?: Record<string, unknown> | un
   Object(holder.metadata?.[METADATA_KEY]);
 
 /** The records that tell one turn's messages again, to its end. They leave nothing open. */
-export function turnRecords(messages: readonly Message[], { subagents, notices, isOver }: TurnDetails): TurnRecord[] {
+export function turnRecords(
+  messages: readonly Message[],
+  { subagents, notices, isComplete }: TurnDetails,
+): TurnRecord[] {
   const records: TurnRecord[] = [];
   const add = (...added: TurnRecord[]) => records.push(...added);
   const callIds = new Set<string>();
@@ -127,7 +130,7 @@ export function turnRecords(messages: readonly Message[], { subagents, notices, 
     add({ type: 'result', id, messageId: randomId('msg'), scope, outcome: failedCall('outcome-unknown') });
   for (const notice of openCalls.size > 0 ? [...notices, UNFINISHED] : notices) add({ type: 'notice', ...notice });
   const last = messages.at(-1);
-  const hasAnswer = isOver && openCalls.size === 0 && last !== undefined && last.role !== 'user';
+  const hasAnswer = isComplete && openCalls.size === 0 && last !== undefined && last.role !== 'user';
   add({ type: 'end', settlement: { kind: hasAnswer ? 'finished' : 'cancelled' } });
   return records;
 }

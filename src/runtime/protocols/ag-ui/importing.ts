@@ -54,8 +54,8 @@ export async function importExport(
   for (const notice of notices) noticesIn.get(turnOf.get(notice.messageId ?? '') ?? turns.at(-1) ?? [])?.push(notice);
   for (const [turn, ofTurn] of noticesIn) {
     records.push({ type: 'run', id: randomId('run'), time: Date.now(), frontendTools: [] });
-    const isOver = turn !== turns.at(-1) || (body.status ?? 'idle') === 'idle';
-    for (const record of turnRecords(turn, { subagents, notices: ofTurn, isOver })) records.push(record);
+    const isComplete = turn !== turns.at(-1) || ((body.status ?? 'idle') === 'idle' && !body.incomplete);
+    for (const record of turnRecords(turn, { subagents, notices: ofTurn, isComplete })) records.push(record);
   }
   return thread.import({ title: isString(body.title) ? body.title : '', records });
 }
