@@ -73,11 +73,15 @@ function actionsOf(thread: AgUiThread): ThreadActions & { threadId: string } {
 /** StrictMode runs an effect twice, so the same message twice in one tick is one message. */
 function oncePerTick(send: ThreadActions['send']): ThreadActions['send'] {
   const sent = new Map<string, Promise<void>>();
+  const numbers = new WeakMap<Blob, number>();
+  let count = 0;
+  const numberOf = (blob: Blob) => numbers.get(blob) ?? numbers.set(blob, count++).get(blob);
   return (content, options) => {
     const attachments = [...(options?.attachments ?? [])];
+    // An effect may make its file anew each time. Without a name, a size is too little to tell two files apart.
     const key = JSON.stringify([
       content,
-      attachments.map((item) => ('size' in item ? [item.size, (item as File).name] : item)),
+      attachments.map((item) => ('size' in item ? [item.size, (item as File).name ?? numberOf(item)] : item)),
     ]);
     if (sent.size === 0) queueMicrotask(() => sent.clear());
     const sending = sent.get(key) ?? send(content, options?.attachments && { attachments });

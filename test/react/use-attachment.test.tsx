@@ -1,5 +1,7 @@
 // @vitest-environment jsdom
-import { useAttachment } from 'agui-local/react';
+import { Blob as NodeBlob } from 'node:buffer';
+import { act } from '@testing-library/react';
+import { useAgUiRun, useAttachment } from 'agui-local/react';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { agent, dataPart, filesIn, PNG } from '../runtime/attachments/support.js';
 import { hostedClient } from '../support/client.js';
@@ -54,4 +56,17 @@ test("another part never shows the last one's URL, and each kind of source has i
 test('an SVG gets a URL without an origin', async () => {
   const { shows } = await showing(dataPart('<svg/>', 'logo.svg'));
   await shows({ status: 'ready', url: `data:image/svg+xml;base64,${btoa('<svg/>')}` });
+});
+
+test('two nameless files of one size that are sent in one tick both arrive, and a repeat does not', async () => {
+  const { client } = hostedClient({ agent });
+  const view = mount(client, () => useAgUiRun());
+  await view.shows({ status: 'idle' });
+  const [first, second] = ['one', 'two'].map((text) => new NodeBlob([text], { type: 'text/plain' }));
+  const { send } = view.result.current;
+  await act(() => Promise.all([first, second, first].map((blob) => send('', { attachments: [blob] }))));
+  await view.shows({ status: 'idle', queued: [] });
+  const files = filesIn(view.result.current.messages);
+  const blobs = await Promise.all(files.map((file) => client.thread('t-1').readAttachment(file)));
+  expect(await Promise.all(blobs.map((blob) => blob.text()))).toEqual(['one', 'two']);
 });
