@@ -12,6 +12,8 @@ const strict = { adapter: agUi({ unlisted: 'refuse' }) };
 const validating = { adapter: agUi({ accept: { state: fail, context: fail } }) };
 const context = [{ description: VALUE, value: VALUE }];
 const system = { id: 's', role: 'system', content: VALUE };
+const from = (origin, site) => ({ init: { headers: { origin, 'sec-fetch-site': site } } });
+const signedIn = { threads: { bind: () => ({ principal: 'p' }) } };
 const INVALID = [422, 'ERR_INVALID_RUN_INPUT'];
 
 test.each([
@@ -19,6 +21,10 @@ test.each([
   [421, 'ERR_HOST_NOT_ALLOWED', 'allowedHosts', { options: { allowedHosts: ['app.test'] } }],
   [403, 'ERR_ORIGIN_NOT_ALLOWED', 'Origin', { init: { headers: { origin: `https://${VALUE}.test` } } }],
   [403, 'ERR_ORIGIN_NOT_ALLOWED', 'allowedOrigins', { init: { headers: { origin: 'null' } } }],
+  [403, 'ERR_ORIGIN_NOT_ALLOWED', 'Origin', from('http://localhost:5173', 'same-site')],
+  [403, 'ERR_ORIGIN_NOT_ALLOWED', 'Origin', from(`https://${VALUE}.test`, 'same-origin')],
+  [403, 'ERR_ORIGIN_NOT_ALLOWED', 'Origin', { ...from('null', 'same-origin'), options: signedIn }],
+  [403, 'ERR_ORIGIN_NOT_ALLOWED', 'Origin', { ...from(`https://${VALUE}.test`, 'cross-site'), options: signedIn }],
   [405, 'ERR_METHOD_NOT_ALLOWED', 'method', { init: { method: 'PUT' } }],
   [415, 'ERR_UNSUPPORTED_MEDIA_TYPE', 'Content-Type', { init: { headers: { 'content-type': `text/${VALUE}` } } }],
   [401, 'ERR_UNAUTHENTICATED', 'Authorization', { options: { threads: verifiedThreads({ verify: fail }) } }],
@@ -79,7 +85,7 @@ test('a navigation is refused', async () => {
   expect((await hostRunning(() => 'ran').handler(request)).status).toBe(403);
 });
 
-test('the door refuses before the body is read, and the ceiling stops an endless one', async () => {
+test('the handler refuses before the body is read, and the ceiling stops an endless one', async () => {
   let reads = 0;
   const endless = (type) => ({
     method: 'POST',
@@ -96,10 +102,11 @@ test.each([
   ['a loopback name with a port', {}, { host: '[::1]:5173', origin: 'http://[::1]:5173' }],
   ['a listed host', { allowedHosts: ['App.test'] }, { host: 'app.test:8443' }],
   ['a listed origin', { allowedOrigins: ['https://app.test'] }, { origin: 'https://app.test' }],
-  ['any host, once callers are proven', { threads: { bind: () => ({ principal: 'p' }) } }, { host: 'app.test' }],
+  ['any host, once callers are proven', signedIn, { host: 'app.test' }],
+  ["a proxy's own page", signedIn, { host: 'api:3000', origin: 'https://app.test', 'sec-fetch-site': 'same-origin' }],
   ['JSON with a charset', {}, { 'content-type': 'Application/JSON; charset=utf-8' }],
   ['any content type, if told to', { requireJsonContentType: false }, { 'content-type': 'text/plain' }],
-])('the door admits %s', async (_, options, headers) => {
+])('the handler admits %s', async (_, options, headers) => {
   const run = await hostRunning(() => 'ran', options).run({ messages: [user('hi')] }, { headers });
   expect(run.finished.result).toBe('ran');
 });

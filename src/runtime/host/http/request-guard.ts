@@ -20,11 +20,7 @@ export function guardRequest(request: Request, options: RequestGuardOptions, aut
   const { allowedHosts = authenticates ? 'any' : undefined, allowedOrigins = [] } = options;
   const { headers } = request;
   const host = (headers.get('host') ?? new URL(request.url).host).toLowerCase();
-  const hostname = host.replace(/:\d+$/, '');
-  const isServed =
-    allowedHosts === 'any' ||
-    (allowedHosts?.some((name) => [host, hostname].includes(name.toLowerCase())) ?? LOOPBACK.test(hostname));
-  if (!isServed) {
+  if (!isServed(host, allowedHosts)) {
     throw new HostError(
       'ERR_HOST_NOT_ALLOWED',
       'The Host header names a host that is not served. Add it to allowedHosts.',
@@ -32,13 +28,23 @@ export function guardRequest(request: Request, options: RequestGuardOptions, aut
   }
 
   const origin = headers.get('origin');
-  const isOwnOrigin = origin !== null && parseUrl(origin)?.host === host;
+  const pageHost = parseUrl(origin ?? '')?.host;
+  // A proxy may have rewritten Host. The browser still says that the page has called its own origin, and no script can
+  // set that header. The page's host is then the one that was asked for, so it too must be served.
+  const isProxied = headers.get('sec-fetch-site') === 'same-origin' && pageHost && isServed(pageHost, allowedHosts);
+  const isOwnOrigin = pageHost === host || isProxied;
   if (origin !== null && !isOwnOrigin && allowedOrigins !== 'any' && ![allowedOrigins].flat().includes(origin)) {
     throw new HostError('ERR_ORIGIN_NOT_ALLOWED', 'The Origin header names another site. Add it to allowedOrigins.');
   }
   if (request.mode === 'navigate') {
     throw new HostError('ERR_ORIGIN_NOT_ALLOWED', 'The agent does not answer navigations. Call it with fetch.');
   }
+}
+
+function isServed(host: string, allowedHosts: RequestGuardOptions['allowedHosts']): boolean {
+  if (allowedHosts === 'any') return true;
+  const hostname = host.replace(/:\d+$/, '');
+  return allowedHosts?.some((name) => [host, hostname].includes(name.toLowerCase())) ?? LOOPBACK.test(hostname);
 }
 
 export function assertJsonPost(
