@@ -4,8 +4,11 @@ import type { Attachment, RunEvent, RunSettlement, UserContent } from '../engine
 import { StandardChanges } from '../engine/events/standard-changes.js';
 import type { TurnRequest } from '../engine/log/command.js';
 import { inlineBytes, isInline } from '../shared/files.js';
+import { toJson } from '../shared/json.js';
 import { deferred } from '../shared/waiting.js';
+import { invalidInput } from './host-error.js';
 import { type HostOptions, NO_LOCALS, settingsOf } from './host-options.js';
+import { assertThread } from './threads/command-checks.js';
 import type { Subscriber } from './threads/subscriber.js';
 import { ThreadService } from './threads/thread-service.js';
 
@@ -51,7 +54,9 @@ export function agentRunner(options: AgentRunnerOptions): AgentRunner {
 
   return {
     async run({ threadId, runId = settings.newId('run'), principal = '', locals = NO_LOCALS, ...request }) {
-      const { message, onEvent, signal, ...turn } = request;
+      const { message, answers, replies, frontendTools, state, context, regenerate, onEvent, signal } = request;
+      assertThread({ threadId, principal });
+      if ('messages' in request) throw invalidInput('messages', 'is not read. Pass the new one as `message`');
       const settled = deferred<RunSettlement>();
       const hear = (event: RunEvent) => {
         try {
@@ -73,11 +78,8 @@ export function agentRunner(options: AgentRunnerOptions): AgentRunner {
         close() {},
       };
       const messages = message === undefined ? [] : [{ id: settings.newId('msg'), content: message }];
-      await service.submit(
-        { thread: { principal, threadId }, locals },
-        { command: { ...turn, id: runId, messages }, signal },
-        { subscriber },
-      );
+      const command = toJson({ id: runId, messages, answers, replies, frontendTools, state, context, regenerate });
+      await service.submit({ thread: { principal, threadId }, locals }, { command, signal }, { subscriber });
       return settled.promise;
     },
     async readFile({ threadId, principal = '' }, { source }) {

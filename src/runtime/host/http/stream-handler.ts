@@ -8,6 +8,7 @@ import { assertCanHost, type HostOptions, NO_LOCALS, settingsOf } from '../host-
 import { CallerUsage } from '../limits/caller-usage.js';
 import { limitsOf } from '../limits/limits.js';
 import { Reader, type ReaderGroup } from '../limits/reader.js';
+import { assertThread } from '../threads/command-checks.js';
 import { ThreadService } from '../threads/thread-service.js';
 import type { AdapterHost, AdapterRoute, ProtocolAdapter } from './adapter.js';
 import { EventStream, type StreamOptions } from './event-stream.js';
@@ -119,6 +120,7 @@ export function createStreamHandler(
       list: async (page) => service.list(await principalOf(), page),
       async thread(threadId) {
         const thread = { threadId, principal: await principalOf(threadId) };
+        assertThread(thread);
         const caller = { thread, locals: (await options.locals?.(request)) ?? NO_LOCALS, reader };
         const rested = () => service.rested(thread);
         reader.identify(thread.principal);

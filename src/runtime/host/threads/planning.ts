@@ -9,6 +9,7 @@ import { hasParts, takeFiles } from '../files/intake.js';
 import { HostError, invalidInput, threadChanged, threadNotFound } from '../host-error.js';
 import { storedSize } from '../limits/caller-usage.js';
 import { demandOf, wouldWait } from '../limits/command-demands.js';
+import { assertCommand } from './command-checks.js';
 import { heldThread } from './held-thread.js';
 import type { Delivery, Mailbox } from './mailbox.js';
 import { unlessStopped, watchForStop } from './stopping.js';
@@ -37,6 +38,7 @@ export async function planCommand(
   const plan = async () => submission.plan?.(heldThread(log, setup.thread, setup.isPersistent));
   const added = await unlessStopped(plan(), stop.signal, setup.settings.timers).finally(stop.dispose);
   const sent = { ...submission.command, ...added };
+  assertCommand(sent);
   const demand = demandOf(log, sent);
   const { usage, threads, key } = setup;
   if (demand !== 'ends' && delivery.followerRefusal) throw delivery.followerRefusal;
