@@ -46,6 +46,15 @@ test.each([
   });
 });
 
+test('a file is served in ranges, under the same policy', async () => {
+  const response = await (await servedPage())('assets/shard-1', { headers: { range: 'bytes=1-5' } });
+  expect([response.status, await response.text()]).toEqual([206, 'eight']);
+  expect(Object.fromEntries(response.headers)).toMatchObject({
+    'content-range': 'bytes 1-5/7',
+    'content-security-policy': DEFAULT_CSP,
+  });
+});
+
 test.each(['users/a.b', '..%2fkey.txt'])('a navigation to /%s, which is no file, gets the app', async (path) => {
   const response = await (await servedPage())(path, { headers: { accept: 'text/html,*/*' } });
   expect([response.status, await response.text()]).toEqual([200, 'home']);

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { readFile, realpath } from 'node:fs/promises';
 import { extname, join, sep } from 'node:path';
 import { lookup } from 'mrmime';
+import { rangeOf } from '../byte-range.js';
 
 /** The page runs only its own files, and reaches nothing but its own origin. */
 export const DEFAULT_CSP: string = [
@@ -37,7 +38,8 @@ export function pageHandler(folder: string, contentSecurityPolicy: string): (req
     return { bytes: await readFile(file), type: contentTypeOf(named) };
   }
 
-  return async ({ method, url, headers: asked }) => {
+  return async (request) => {
+    const { method, url, headers: asked } = request;
     if (method !== 'GET' && method !== 'HEAD') {
       const advice = "The page's files take GET. The agent answers at the handler's `path`.";
       return new Response(advice, { status: 405, headers: { ...headers, allow: 'GET, HEAD' } });
@@ -50,6 +52,7 @@ export function pageHandler(folder: string, contentSecurityPolicy: string): (req
       (await read(pathname).catch(() => undefined)) ??
       (mayBeRoute && (await read('/index.html').catch(() => undefined)));
     if (!file) return new Response('Not found.', { status: 404, headers });
-    return new Response(method === 'GET' ? file.bytes : null, { headers: { ...headers, 'content-type': file.type } });
+    const init = { headers: { ...headers, 'content-type': file.type } };
+    return method === 'GET' ? rangeOf(new Response(file.bytes, init), request) : new Response(null, init);
   };
 }

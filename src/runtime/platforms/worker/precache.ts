@@ -1,3 +1,4 @@
+import { rangeOf } from '../byte-range.js';
 import { type PageReport, type PrecacheStatus, withoutQuery } from '../worker-channel.js';
 import { KeptBuilds } from './precache-builds.js';
 import { fileAt, scriptsOf, standInFor } from './precache-documents.js';
@@ -114,17 +115,4 @@ class Precache {
     // `index.html` stands in for any route of a single-page app, but not for a page that a server renders.
     return own !== undefined || (scripts.length > 0 && scripts.every((script) => page.loaded.includes(script)));
   }
-}
-
-/** A browser seeks in audio and video by asking for a range. Any other kind of range gets the whole, as HTTP allows. */
-async function rangeOf(stored: Response, request: Request): Promise<Response> {
-  const [, first, last] = /^bytes=(\d+)-(\d*)$/.exec(request.headers.get('range') ?? '') ?? [];
-  if (!first) return stored;
-  const file = await stored.blob();
-  const part = file.slice(Number(first), last ? Number(last) + 1 : file.size);
-  if (part.size === 0) return new Response(file, stored);
-  const headers = new Headers(stored.headers);
-  headers.set('content-length', `${part.size}`);
-  headers.set('content-range', `bytes ${first}-${Number(first) + part.size - 1}/${file.size}`);
-  return new Response(part, { status: 206, headers });
 }
