@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
-import { killWorkers } from '../support/chromium.js';
+import { hardReload, killWorkers } from '../support/chromium.js';
 import { reply } from '../support/site.js';
 import { test as fixtureTest, sharedBuild } from '../worker/support/fixture.js';
 import { POLLING } from '../worker/support/tab.js';
@@ -74,6 +74,55 @@ test('the only tab can reload in mid-answer', async ({ open }) => {
   await shows({ said: ['one', 'A'] });
   await page.goto(new URL('/?name=B', page.url()).href);
   await shows({ status: 'idle', said: ['one', 'B answers.'] });
+});
+
+test('two apps on one origin each use their own model, though both have one name', async ({ open, site, app }) => {
+  site.mounts['/first/'] = app.dir;
+  site.mounts['/second/'] = app.dir;
+  const first = tabOf((await open('/first/', { name: 'A' })).page);
+  await first.say('one');
+  await first.shows({ status: 'idle', said: ['one', 'A answers.'] });
+  const second = tabOf((await open('/second/', { name: 'B' })).page);
+  await second.page.evaluate(() => tab.worker.ready);
+  await second.shows({ model: { status: 'idle' } });
+  await second.say('two');
+  await second.shows({ status: 'idle', said: ['two', 'B answers.'], loads: 1 });
+  await first.say('three');
+  await first.shows({ said: ['one', 'A answers.', 'three', 'A answers.'], loads: 1 });
+});
+
+test("an app that is first visited under another app's worker does not keep that app's model", async ({
+  open,
+  site,
+  app,
+}) => {
+  site.mounts['/nested/'] = app.dir;
+  const top = tabOf((await open('/', { name: 'A' })).page);
+  await top.say('one');
+  await top.shows({ status: 'idle', said: ['one', 'A answers.'] });
+  const nested = tabOf((await open('/nested/', { name: 'B' })).page);
+  await nested.page.evaluate(() => tab.worker.ready);
+  await nested.shows({ model: { status: 'idle' } });
+  await nested.say('two');
+  await nested.shows({ status: 'idle', said: ['two', 'B answers.'], loads: 1 });
+});
+
+test('a model that is loaded before the first visit has its worker is not loaded again', async ({ open }) => {
+  const lender = tabOf((await open('/', { name: 'A', eager: '' })).page);
+  await lender.page.evaluate(() => tab.worker.ready);
+  const other = tabOf((await open('/', { name: 'B', eager: '' })).page);
+  await other.say('one');
+  await other.shows({ status: 'idle', said: ['one', 'A answers.'], model: { status: 'ready' }, loads: 0 });
+  await lender.shows({ loads: 1 });
+});
+
+test('a tab that is reloaded past its worker finds the lender again', async ({ open }) => {
+  const lender = tabOf((await open('/', { name: 'A' })).page);
+  await lender.say('one');
+  await lender.shows({ status: 'idle', loads: 1 });
+  const other = tabOf((await open('/', { name: 'B', eager: '' })).page);
+  await hardReload(other.page);
+  await other.shows({ model: { status: 'ready' }, loads: 0 });
 });
 
 async function answersInThePage(page) {

@@ -2,7 +2,16 @@ import type { LanguageModel } from '../../engine/model/language-model.js';
 import { deferred, onAbort, sleep, within } from '../../shared/waiting.js';
 import { answerCall } from './answer-call.js';
 import { errorFrom, fieldsOf } from './error-fields.js';
-import { ASK_AGAIN_MS, type Call, type LoadState, type News, namesOf, type Reply } from './protocol.js';
+import {
+  ASK_AGAIN_MS,
+  assertModelName,
+  type Call,
+  type LoadState,
+  type News,
+  namesOf,
+  newId,
+  type Reply,
+} from './protocol.js';
 import { type Post, transport } from './transport.js';
 
 export interface LoadModelOptions {
@@ -41,7 +50,7 @@ const PROGRESS_STEPS = 1000;
 
 /**
  * Runs a model in this page for an agent that uses `pageModel(name)`. `load` is called when the model is first needed.
- * If several tabs offer the same name, only one of them loads it.
+ * If several tabs of an app offer the same name, only one of them loads it.
  *
  * @example
  * const lent = lendModel('local', ({ onProgress, signal }) => loadMyModel(onProgress, signal));
@@ -50,6 +59,7 @@ export function lendModel(name: string, load: LoadModel): LentModel {
   if (typeof load !== 'function') {
     throw new TypeError('`lendModel` takes a function that loads the model: `lendModel(name, () => model)`.');
   }
+  assertModelName(name);
   const offer = new ModelOffer(name, load);
   return {
     getSnapshot: () => offer.snapshot,
@@ -59,34 +69,40 @@ export function lendModel(name: string, load: LoadModel): LentModel {
   };
 }
 
+/** An offer's place among those of its app. */
+interface Membership {
+  readonly lenderLock: string;
+  readonly post: Post<News>;
+  readonly ended: AbortController;
+}
+
 class ModelOffer {
   snapshot = IDLE;
   readonly #load: LoadModel;
   readonly #transport = transport();
-  readonly #modelName: string;
-  readonly #id: string;
+  readonly #name: string;
+  readonly #id = newId('page');
   readonly #disposed = new AbortController();
   readonly #listeners = new Set<() => void>();
-  readonly #post: Post<News>;
   /** Resolves once others can tell that this page is alive. */
   readonly #offered: Promise<unknown>;
+  #membership: Membership | undefined;
   /** The latest state from the lender, which may be this page. */
   #state: LoadState | undefined;
   #changed = deferred();
   /** This page's latest load. */
   #model: Promise<LanguageModel> | undefined;
+  /** Present while this page is a lender. It aborts when that ends. */
+  #lending: AbortSignal | undefined;
   #lastCall: Promise<void> = Promise.resolve();
 
   constructor(name: string, load: LoadModel) {
-    const names = namesOf(name);
     const { signal } = this.#disposed;
     this.#load = load;
-    this.#modelName = names.model;
-    this.#id = names.newPage();
-    this.#offered = this.#transport.hold(this.#id, signal);
+    this.#name = name;
+    this.#offered = Promise.all([this.#transport.hold(this.#id, signal), this.#joinApp()]);
     this.#transport.open<Call>(this.#id, signal, (call) => this.#enqueue(call));
-    this.#post = this.#transport.open<News>(names.model, signal, (news) => void this.#hear(news));
-    this.#post({ type: 'hello' });
+    this.#transport.onAppChange(signal, () => void this.#joinApp());
   }
 
   subscribe(listener: () => void): () => void {
@@ -115,10 +131,35 @@ class ModelOffer {
     this.#show(undefined);
   }
 
+  /** A model that this page has loaded comes along. One that another app's page has loaded does not. */
+  async #joinApp(): Promise<void> {
+    const names = namesOf(await this.#transport.app(), this.#name);
+    if (names.model === this.#membership?.lenderLock) return;
+    this.#membership?.ended.abort();
+    const ended = endingWith(this.#disposed.signal);
+    const post = this.#transport.open<News>(names.model, ended.signal, (news) => void this.#hear(news));
+    this.#membership = { lenderLock: names.model, post, ended };
+    void this.#transport.hold(names.offerOf(this.#id), ended.signal);
+    if (this.#state && this.#lending) {
+      void this.#takeLenderLock(this.#lending);
+      post(this.#state);
+    } else {
+      if (this.#state && this.#state.lender !== this.#id) this.#show(undefined);
+      post({ type: 'hello' });
+    }
+  }
+
+  async #takeLenderLock(lending: AbortSignal): Promise<boolean> {
+    if (!this.#membership) return false;
+    const { lenderLock, ended } = this.#membership;
+    const { signal } = endingWith(lending, ended.signal);
+    return (await this.#transport.hold(lenderLock, signal)) && !signal.aborted;
+  }
+
   async #hear(news: News): Promise<void> {
     const state = this.#state;
     if (news.type === 'state') this.#follow(news);
-    else if (state?.lender === this.#id && state.status !== 'error') this.#post(state);
+    else if (state && this.#lending) this.#membership?.post(state);
     else if (news.type === 'wanted') {
       if ((globalThis as { document?: { hidden: boolean } }).document?.hidden) await sleep(HEAD_START_MS);
       // A load that has failed meanwhile has answered the question.
@@ -129,7 +170,7 @@ class ModelOffer {
   #follow(state: LoadState): void {
     const { lender } = state;
     const known = this.#state;
-    if (known?.lender === this.#id && known.status !== 'error') return;
+    if (this.#lending) return;
     if (known?.lender === lender && known.status === state.status && known.progress === state.progress) return;
     if (known?.lender !== lender) {
       this.#transport.onFree(lender, this.#disposed.signal, () => {
@@ -141,15 +182,16 @@ class ModelOffer {
 
   async #tryToLend(): Promise<void> {
     await this.#offered;
-    const lending = new AbortController();
+    // Two pages that have each loaded the model may join one app, and then only one of them has the lock.
+    if (this.#lending) return;
+    const lending = endingWith(this.#disposed.signal);
     const { signal } = lending;
-    const forget = onAbort(this.#disposed.signal, () => lending.abort());
-    if (!(await this.#transport.hold(this.#modelName, signal)) || signal.aborted) return forget();
+    if (!(await this.#takeLenderLock(signal))) return lending.abort();
 
     const announce = (status: LoadState['status'], progress: number, error?: LoadState['error']) => {
       if (signal.aborted) return;
       const state = { type: 'state', lender: this.#id, status, progress, error } as const;
-      this.#post(state);
+      this.#membership?.post(state);
       this.#show(state);
     };
     const onProgress = (share: number) => {
@@ -157,14 +199,15 @@ class ModelOffer {
       const { status, progress: shown } = this.snapshot;
       if (status === 'loading' && Number.isFinite(share) && progress !== shown) announce('loading', progress);
     };
+    this.#lending = signal;
     this.#model = Promise.resolve({ onProgress, signal }).then(this.#load).then(checked);
     this.#model.then(
       () => announce('ready', 1),
       (error) => {
         announce('error', 0, fieldsOf(error));
         // Any tab may try again.
+        this.#lending = undefined;
         lending.abort();
-        forget();
       },
     );
     announce('loading', 0);
@@ -182,12 +225,8 @@ class ModelOffer {
   }
 
   #enqueue(call: Call): void {
-    const ended = new AbortController();
+    const ended = endingWith(this.#disposed.signal);
     const { signal } = ended;
-    onAbort(
-      signal,
-      onAbort(this.#disposed.signal, () => ended.abort()),
-    );
     // A stop and the worker's death look the same from here.
     this.#transport.onFree(call.id, signal, () => ended.abort());
     const reply = this.#transport.open<Reply>(call.id, signal);
@@ -199,6 +238,16 @@ class ModelOffer {
       ended.abort();
     });
   }
+}
+
+/** A controller that also aborts with any of `signals`. `AbortSignal.any` is newer than the browsers that we support. */
+function endingWith(...signals: AbortSignal[]): AbortController {
+  const controller = new AbortController();
+  for (const signal of signals) {
+    const forget = onAbort(signal, () => controller.abort());
+    onAbort(controller.signal, forget);
+  }
+  return controller;
 }
 
 function checked(model: LanguageModel): LanguageModel {

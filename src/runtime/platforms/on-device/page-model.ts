@@ -3,7 +3,16 @@ import { CALL_BEGINS, CALL_WAITS, type LanguageModel } from '../../engine/model/
 import { ModelError } from '../../engine/model/provider-faults.js';
 import { deferred, onAbort, within } from '../../shared/waiting.js';
 import { type ErrorFields, errorFrom } from './error-fields.js';
-import { ASK_AGAIN_MS, type Call, type News, namesOf, type Part, type Reply } from './protocol.js';
+import {
+  ASK_AGAIN_MS,
+  assertModelName,
+  type Call,
+  type News,
+  namesOf,
+  newId,
+  type Part,
+  type Reply,
+} from './protocol.js';
 import { type Transport, transport } from './transport.js';
 
 /** How long a call waits for any page to offer the model. A tab that reloads needs that long on a slow device. */
@@ -17,7 +26,7 @@ const OFFER_WAIT_MS = 10_000;
  * serveAgent({ agent: defineAgent({ name: 'helper', model: pageModel('local') }) });
  */
 export function pageModel(name: string): LanguageModel {
-  namesOf(name);
+  assertModelName(name);
   return {
     specificationVersion: 'v3',
     // As with any `.chat` provider, a tool's files go in a user message, where every kind of model can read them.
@@ -36,7 +45,7 @@ export function pageModel(name: string): LanguageModel {
 /** Every failure comes as an `error` part, behind the parts that came before it. */
 function call(name: string, method: Call['method'], { abortSignal, ...options }: LanguageModelV3CallOptions) {
   const link = transport();
-  const id = namesOf(name).newCall();
+  const id = newId('call');
   const ended = new AbortController();
   const { signal } = ended;
   let out: ReadableStreamDefaultController<Part>;
@@ -84,7 +93,7 @@ function call(name: string, method: Call['method'], { abortSignal, ...options }:
 
 /** Resolves to the id of the page that has the model, or is loading it. */
 async function findLender(link: Transport, name: string, signal: AbortSignal): Promise<string> {
-  const names = namesOf(name);
+  const names = namesOf(await link.app(), name);
   const found = deferred<string>();
   const asking = new AbortController();
   const post = link.open<News>(names.model, asking.signal, (news) => {
@@ -96,7 +105,7 @@ async function findLender(link: Transport, name: string, signal: AbortSignal): P
       post({ type: 'wanted' });
       const lender = await within(ASK_AGAIN_MS, found.promise);
       if (lender) return lender;
-      unofferedMs = (await link.heldLocks()).some(names.isPage) ? 0 : unofferedMs + ASK_AGAIN_MS;
+      unofferedMs = (await link.heldLocks()).some(names.isOffer) ? 0 : unofferedMs + ASK_AGAIN_MS;
     }
   } finally {
     asking.abort();

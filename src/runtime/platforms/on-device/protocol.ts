@@ -6,25 +6,29 @@ import type { ErrorFields } from './error-fields.js';
 /** How often to ask again for a lender. The page that was about to become one may have closed. */
 export const ASK_AGAIN_MS = 250;
 
-/** The names of one model's locks and channels. A page's id and a call's each name one of both. */
-export function namesOf(model: string) {
-  if (typeof model !== 'string' || !model) {
-    throw new TypeError(
-      "A lent model needs a name, which is the same in `lendModel('local', load)` and `pageModel('local')`.",
-    );
-  }
-  const base = `agui-local model ${JSON.stringify(model)}`;
+export function assertModelName(name: string): void {
+  if (typeof name === 'string' && name) return;
+  throw new TypeError(
+    "A lent model needs a name, which is the same in `lendModel('local', load)` and `pageModel('local')`.",
+  );
+}
+
+/** The names of a model's locks and channel. Apps share an origin, and may each give the same name to another model. */
+export function namesOf(app: string, model: string) {
+  const base = `agui-local model ${JSON.stringify([app, model])}`;
   return {
     /** The channel for news of the model, and the lock that its lender holds. */
     model: base,
-    newPage: () => `${base} page ${randomId()}`,
-    isPage: (name: string) => name.startsWith(`${base} page `),
-    newCall: () => `${base} call ${randomId()}`,
+    /** A page holds this lock while it offers the model. */
+    offerOf: (pageId: string) => `${base} offer ${pageId}`,
+    isOffer: (lock: string) => lock.startsWith(`${base} offer `),
   };
 }
 
-/** `crypto.randomUUID` is missing on insecure origins. */
-const randomId = (): string => crypto.getRandomValues(new BigUint64Array(2)).join('-');
+/** A page's id and a call's each name a lock and a channel. `crypto.randomUUID` is missing on insecure origins. */
+export function newId(kind: 'page' | 'call'): string {
+  return `agui-local ${kind} ${crypto.getRandomValues(new BigUint64Array(2)).join('-')}`;
+}
 
 export interface LoadState {
   readonly type: 'state';

@@ -1,4 +1,5 @@
 import { onAbort } from '../../shared/waiting.js';
+import { workerScope } from '../worker/worker-scope.js';
 import { isSandboxed } from '../worker-error.js';
 
 /**
@@ -13,21 +14,44 @@ export interface Transport {
   /** Calls `listener` once nobody holds the lock. */
   onFree(lock: string, signal: AbortSignal, listener: () => void): void;
   heldLocks(): Promise<string[]>;
+  /** What tells this app from the others of its origin: the scope of its Service Worker, if it has one. */
+  app(): Promise<string>;
+  /** Calls `listener` when `app` may have changed, as it does on a page's first visit. */
+  onAppChange(signal: AbortSignal, listener: () => void): void;
 }
 
 export type Post<Message> = (message: Message) => void;
 
 /** Without Web Locks there is no Service Worker either, so the agent runs in the page that lends the model. */
 export function transport(): Transport {
-  if (globalThis.navigator?.locks && !isSandboxed()) return originTransport(navigator.locks);
   // The agent's script is a bundle of its own, with another copy of this module.
   const globals = globalThis as { agUiLocalLending?: Transport };
-  globals.agUiLocalLending ??= realmTransport();
+  globals.agUiLocalLending ??=
+    globalThis.navigator?.locks && !isSandboxed() ? originTransport(navigator) : realmTransport();
   return globals.agUiLocalLending;
 }
 
-function originTransport(locks: LockManager): Transport {
+/** What pages and workers have in common. Most workers have no `serviceWorker`. */
+interface Browser {
+  readonly locks: LockManager;
+  readonly serviceWorker?: EventTarget & { getRegistration(): Promise<{ readonly scope: string } | undefined> };
+}
+
+function originTransport({ locks, serviceWorker }: Browser): Transport {
+  async function findApp(): Promise<string> {
+    // The request rejects where workers are blocked, and on a scheme that has none.
+    const registration = workerScope()?.registration ?? (await serviceWorker?.getRegistration().catch(() => undefined));
+    return registration?.scope ?? '';
+  }
+  // It is kept, so that a page and an agent that runs in it agree, whatever is registered meanwhile.
+  let app = findApp();
+  serviceWorker?.addEventListener('controllerchange', () => {
+    app = findApp();
+  });
+
   return {
+    app: () => app,
+    onAppChange: (signal, listener) => serviceWorker?.addEventListener('controllerchange', listener, { signal }),
     open(name, signal, onMessage) {
       const channel = new BroadcastChannel(name);
       if (onMessage) channel.onmessage = ({ data }) => onMessage(data);
@@ -82,5 +106,7 @@ function realmTransport(): Transport {
       onAbort(signal, onAbort(holders.get(name) ?? AbortSignal.abort(), tell));
     },
     heldLocks: async () => [...holders.keys()],
+    app: async () => '',
+    onAppChange() {},
   };
 }

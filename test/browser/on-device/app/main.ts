@@ -34,4 +34,5 @@ const lent = lendModel('local', async ({ onProgress }) => {
   if (query.has('slow')) await new Promise((finishLoad) => Object.assign(tab, { finishLoad }));
   return model;
 });
+if (query.has('eager')) void lent.load();
 Object.assign(window, { tab, lent });
