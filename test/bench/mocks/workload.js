@@ -53,7 +53,7 @@ const KINDS = {
       final.items[at].n = value;
       return [`/items/${at}/n`, '/rev'].map((path) => ({ op: 'replace', path, value }));
     });
-    return { snapshot, deltas, expected: describeState(final) };
+    return { snapshot, final, deltas, expected: describeState(final) };
   },
 };
 

@@ -13,10 +13,11 @@ let prepared;
 async function prepare(work) {
   const history = historyOf(work.history);
   const api = {};
-  prepared = { work, api, expected: contentOf(work).expected, server: format && mockServer(format, work) };
+  const content = contentOf(work);
+  prepared = { work, api, expected: content.expected, server: format && mockServer(format, work) };
   root?.unmount();
   root = createRoot(document.getElementById('root'));
-  root.render(<App history={history} api={api} />);
+  root.render(<App history={history} api={api} content={content} />);
   while (!api.send || rowCount() !== history.length) await sleep(10);
   await new Promise(requestAnimationFrame);
   await sleep(100);

@@ -3,6 +3,8 @@ import { atLeast, atMost } from '../harness/figures.js';
 
 const FRAME_MS = 16.7;
 const THROTTLED = 'ai-sdk-throttled';
+/** Not a peer. It shows how much of the time goes to receiving and rendering. */
+const NO_PARSING = 'no-parsing';
 const HEAVY = ['assistant-ui', 'copilotkit'];
 
 function pagesIn(folder, entry, names) {
@@ -20,6 +22,7 @@ function pagesIn(folder, entry, names) {
 const clients = pagesIn('clients', 'chat.jsx', ['ag-ui-client', 'ai-sdk', THROTTLED, 'tanstack', ...HEAVY]);
 // The AI SDK has no patches, and TanStack ignores them.
 const patchingClients = pagesIn('clients', 'chat.jsx', ['ag-ui-client', ...HEAVY]);
+const noParsing = pagesIn('clients', 'chat.jsx', [NO_PARSING]);
 const wholePaths = pagesIn('whole-path', 'chat.jsx', ['ai-sdk', THROTTLED]);
 const runtimes = pagesIn('runtimes', 'runtime.js', ['ai-sdk', 'tanstack']);
 
@@ -29,7 +32,13 @@ const faster =
 
 const lighter =
   (times) =>
-  ({ lead }) => [atLeast('times less than the best peer:', lead(), times)];
+  ({ lead }) => [
+    atLeast(
+      'times less than the best peer:',
+      lead((name) => name !== NO_PARSING),
+      times,
+    ),
+  ];
 
 export const peerRows = {
   turn: comparison({
@@ -90,7 +99,7 @@ export const peerRows = {
   }),
   'paced-arguments': comparison({
     title: 'Main-thread time for bytes of tool arguments at 200 deltas a second, rendered as they come',
-    pages: clients,
+    pages: { ...clients, ...noParsing },
     // With a token in each delta, a sample would take four minutes.
     work: { kind: 'args', size: 200_000, pace: 5, deltaBytes: 100 },
     warmUp: 0.05,
@@ -99,7 +108,7 @@ export const peerRows = {
   }),
   'paced-patches': comparison({
     title: 'Main-thread time for 200 patches a second on a 200 KB state, rendered as they come',
-    pages: patchingClients,
+    pages: { ...patchingClients, ...noParsing },
     work: { kind: 'patches', size: 500, pace: 5 },
     warmUp: 0.1,
     metric: 'main thread',
