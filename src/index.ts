@@ -85,8 +85,9 @@ export type { RunTranslation, StreamFormat } from './runtime/host/http/event-str
 export type { BodyPath } from './runtime/host/http/file-meter.js';
 export type { SseFraming } from './runtime/host/http/framing.js';
 export { runEventSse } from './runtime/host/http/framing.js';
+export type { StreamHandlerOptions } from './runtime/host/http/handler-options.js';
 export { readJsonBody } from './runtime/host/http/read-body.js';
-export type { StreamHandler, StreamHandlerOptions } from './runtime/host/http/stream-handler.js';
+export type { StreamHandler } from './runtime/host/http/stream-handler.js';
 export type { HeldThread } from './runtime/host/threads/held-thread.js';
 export type { Submission } from './runtime/host/threads/submission.js';
 export type { RunOpening, Subscriber, Subscription, ThreadStatus } from './runtime/host/threads/subscriber.js';

@@ -1,4 +1,5 @@
-import { createStreamHandler, type StreamHandler, type StreamHandlerOptions } from './host/http/stream-handler.js';
+import type { StreamHandlerOptions } from './host/http/handler-options.js';
+import { createStreamHandler, type StreamHandler } from './host/http/stream-handler.js';
 import { agUi } from './protocols/ag-ui/adapter.js';
 import { protobufFor } from './protocols/ag-ui/protobuf.js';
 

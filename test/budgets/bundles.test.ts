@@ -11,5 +11,5 @@ test('the client, the start-up of the worker and every hook stay within their si
 test('a worker with zod and IndexedDB stays within its size', async () => {
   const kilobytes = await workerSize();
   expect(kilobytes).toBeGreaterThan(40);
-  expect(kilobytes).toBeLessThanOrEqual(125.5);
+  expect(kilobytes).toBeLessThanOrEqual(126);
 });

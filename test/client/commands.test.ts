@@ -248,7 +248,7 @@ describe('a refusal blocks nothing after it', () => {
     ['is not JSON', { note: Number.NaN }, { code: 'ERR_STATE_REFUSED' }],
     ['the host does not accept', { isAdmin: true }, { code: 'ERR_STATE_REFUSED' }],
   ])('of a state edit that %s', async (_, state, error) => {
-    const accept = { state: z.strictObject({ note: z.string().optional() }) };
+    const accept = { state: (sent) => z.strictObject({ note: z.string().optional() }).parse(sent) };
     const { client } = hostedClient({ agent: echo().agent, adapter: agUi({ accept }), maxBodyBytes: 5000 });
     const thread = client.thread('t-1');
     thread.setState(state);

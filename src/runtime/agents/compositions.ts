@@ -1,8 +1,8 @@
 import type { Agent, MaybePromise, Run } from '../engine/definitions.js';
 import { type FailureCode, failureCodeOf } from '../engine/failures.js';
+import { assertFunctions, assertKnownOptions } from '../shared/option-checks.js';
 import { AGENT_OPTIONS, type AgentOptions, defineAgent } from './define-agent.js';
 import { stopAtLimit } from './model-loop.js';
-import { assertFunctions, assertKnownOptions } from './option-checks.js';
 
 type ResultOf<A> = A extends Agent<infer Result> ? Result : never;
 type Last<List extends readonly unknown[]> = List extends readonly [...unknown[], infer Item] ? Item : List[number];

@@ -3,9 +3,9 @@ import { mergePolicies, type RedactionPolicy } from '../engine/events/redaction.
 import { describeOutput } from '../engine/model/structured-output.js';
 import { isSource, isTool } from '../engine/tools/tool-sources.js';
 import { isObject } from '../shared/json.js';
+import { assertAboveZero, assertFunctions, assertKnownOptions } from '../shared/option-checks.js';
 import type { OutputOf, Schema } from '../shared/schemas.js';
 import { answerOnce, MODEL_OPTIONS, type ModelLoopOptions, modelLoop } from './model-loop.js';
-import { assertAboveZero, assertFunctions, assertKnownOptions } from './option-checks.js';
 
 export interface AgentOptions<State = unknown> {
   readonly name: string;

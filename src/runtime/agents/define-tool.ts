@@ -14,8 +14,8 @@ import type {
 } from '../engine/definitions.js';
 import { parametersOf } from '../shared/describe-schema.js';
 import { isObject, type JsonObject, toJson } from '../shared/json.js';
+import { assertAboveZero, assertBooleans, assertFunctions, assertKnownOptions } from '../shared/option-checks.js';
 import { isSchema, type OutputOf, type Schema } from '../shared/schemas.js';
-import { assertAboveZero, assertFunctions, assertKnownOptions } from './option-checks.js';
 
 interface ToolOptions<Name extends string, Input extends Schema> {
   readonly name: Name;
@@ -170,9 +170,7 @@ function commonFields<Name extends string, Input extends Schema>(
   if (typeof needsApproval !== 'boolean' && typeof needsApproval !== 'function') {
     throw new TypeError(`The \`needsApproval\` of the tool "${name}" must be true, false or a function.`);
   }
-  if (typeof idempotent !== 'boolean') {
-    throw new TypeError(`The \`idempotent\` of the tool "${name}" must be true or false.`);
-  }
+  assertBooleans(`the tool "${name}"`, { idempotent });
   if (!Array.isArray(editable)) throw new TypeError(`The \`editable\` of the tool "${name}" must be a list of fields.`);
   const parameters = parametersOf(input, `The \`input\` of the tool "${name}"`);
   const { properties } = parameters;

@@ -5,9 +5,10 @@ import { StandardChanges } from '../engine/events/standard-changes.js';
 import type { TurnRequest } from '../engine/log/command.js';
 import { inlineBytes, isInline } from '../shared/files.js';
 import { toJson } from '../shared/json.js';
+import { assertKnownOptions } from '../shared/option-checks.js';
 import { deferred } from '../shared/waiting.js';
 import { invalidInput } from './host-error.js';
-import { type HostOptions, NO_LOCALS, settingsOf } from './host-options.js';
+import { HOST_OPTIONS, type HostOptions, NO_LOCALS, settingsOf } from './host-options.js';
 import { assertThread } from './threads/command-checks.js';
 import type { Subscriber } from './threads/subscriber.js';
 import { ThreadService } from './threads/thread-service.js';
@@ -47,6 +48,7 @@ export interface AgentRunner {
  * const { kind, result } = await runner.run({ threadId: 't-1', message: 'Where is order o-7?' });
  */
 export function agentRunner(options: AgentRunnerOptions): AgentRunner {
+  assertKnownOptions('The runner', options, [...HOST_OPTIONS, 'toolErrors']);
   const { sessions = memorySessions(), namespace = '' } = options;
   const settings = settingsOf(options, options.toolErrors === 'served');
   const service = new ThreadService({ ...options, sessions }, settings);

@@ -2,7 +2,8 @@ import type { SessionStore } from '../../storage/session-store.js';
 import type { Agent, Locals, MaybePromise } from '../engine/definitions.js';
 import type { PriceTable } from '../engine/model/usage.js';
 import type { ErrorContext, RunContext } from '../engine/run-context.js';
-import { compact } from '../shared/json.js';
+import { compact, isObject } from '../shared/json.js';
+import { assertKnownOptions } from '../shared/option-checks.js';
 import { realTimers, type Timers } from '../shared/waiting.js';
 import { type ApprovalPort, ownerApproval } from './approvals/approval-ports.js';
 import type { DevtoolsFeed } from './devtools-feed.js';
@@ -66,6 +67,21 @@ export interface HostOptions {
   readonly timers?: Timers | undefined;
 }
 
+export const HOST_OPTIONS: readonly (keyof HostOptions)[] = [
+  'agent',
+  'sessions',
+  'namespace',
+  'approvals',
+  'interrupts',
+  'prices',
+  'onError',
+  'onWarning',
+  'limits',
+  'newId',
+  'now',
+  'timers',
+];
+
 /** A host's options with their defaults filled in: all that its runs have in common. */
 export type HostSettings = Omit<RunContext, 'writer' | 'thread' | 'files' | 'locals'> & {
   readonly devtools?: DevtoolsFeed | undefined;
@@ -75,6 +91,14 @@ export type HostSettings = Omit<RunContext, 'writer' | 'thread' | 'files' | 'loc
 
 export function settingsOf(options: HostOptions, servesToolErrors = false): HostSettings {
   const { approvals = ownerApproval(), interrupts, prices, newId = randomId, now = Date.now } = options;
+  if (typeof approvals?.review !== 'function') {
+    throw new TypeError('`approvals` must come from callbackApproval(decide), deferredApproval() or ownerApproval().');
+  }
+  if (options.sessions && typeof options.sessions.append !== 'function') {
+    throw new TypeError('`sessions` must be a store, such as memorySessions().');
+  }
+  if (interrupts && !isObject(interrupts)) throw new TypeError('`interrupts` must be { ttlMs }.');
+  assertKnownOptions('`interrupts`', interrupts ?? {}, ['ttlMs']);
   const ttlMs = interrupts?.ttlMs;
   if (ttlMs !== undefined && (typeof ttlMs !== 'number' || Number.isNaN(ttlMs))) {
     throw new TypeError('`interrupts.ttlMs` must be a number of milliseconds. Leave it out for no expiry.');

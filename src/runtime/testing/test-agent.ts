@@ -8,7 +8,9 @@ import { devtoolsFeed } from '../devtools/feed.js';
 import type { Agent } from '../engine/definitions.js';
 import { localThreads } from '../host/auth/binders.js';
 import type { ProtocolAdapter } from '../host/http/adapter.js';
-import type { StreamHandler, StreamHandlerOptions } from '../host/http/stream-handler.js';
+import type { StreamHandlerOptions } from '../host/http/handler-options.js';
+import type { StreamHandler } from '../host/http/stream-handler.js';
+import { assertKnownOptions } from '../shared/option-checks.js';
 import { controlledAgent, InjectedError } from './controlled-agent.js';
 import { controlledFetch, TEST_URL } from './controlled-fetch.js';
 import { type Fault, readFault } from './faults.js';
@@ -65,6 +67,22 @@ export interface TestAgent {
   dispose(): Promise<void>;
 }
 
+const OPTIONS: readonly (keyof TestAgentOptions)[] = [
+  'agent',
+  'recording',
+  'history',
+  'hold',
+  'pace',
+  'fault',
+  'threadId',
+  'signal',
+  'adapter',
+  'approvals',
+  'interrupts',
+  'locals',
+  'prices',
+  'onError',
+];
 const START_TIME = Date.UTC(2025, 0, 1, 9);
 const APPROVAL_TTL_MS = 15 * 60_000;
 const OWNER = { namespace: '', principal: '' };
@@ -81,7 +99,8 @@ const OWNER = { namespace: '', principal: '' };
  * await test.dispose();
  */
 export async function startTestAgent(options: TestAgentOptions): Promise<TestAgent> {
-  const { agent, history = [], pace = 'instant', threadId = 'thread-1', signal } = options;
+  assertKnownOptions('The test agent', options, OPTIONS);
+  const { agent, history = [], pace = 'instant', threadId = 'thread-1', signal, approvals, locals, prices } = options;
   if (!agent === (options.recording === undefined)) {
     throw new TypeError('A test agent needs either an `agent` or a `recording`.');
   }
@@ -107,7 +126,9 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
   const host: StreamHandler | undefined =
     agent &&
     streamHandler({
-      ...options,
+      approvals,
+      locals,
+      prices,
       agent:
         typeof agent === 'function'
           ? async (request) => controlledAgent(await agent(request), controls)
@@ -115,7 +136,7 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
       adapter: route ? besideAgUi(options.adapter as ProtocolAdapter) : options.adapter,
       threads: localThreads(),
       sessions,
-      interrupts: { ttlMs },
+      interrupts: { ...options.interrupts, ttlMs },
       devtools: devtoolsFeed(),
       heartbeatMs: 0,
       newId,

@@ -1,9 +1,9 @@
 import type { MaybePromise, Tool, ToolSource } from '../../engine/definitions.js';
 import { ToolError, UnknownOutcome } from '../../engine/tools/outcomes.js';
 import { sameJson } from '../../shared/json.js';
+import { assertAboveZero, assertKnownOptions } from '../../shared/option-checks.js';
 import { defineTool } from '../define-tool.js';
 import { jsonSchema } from '../json-schema.js';
-import { assertAboveZero, assertKnownOptions } from '../option-checks.js';
 import { type McpClient, McpConnection, type McpListing, type McpToolDefinition } from './mcp-connection.js';
 import { errorTextOf, type McpResult, modelOutputOf } from './mcp-results.js';
 

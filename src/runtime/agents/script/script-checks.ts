@@ -1,5 +1,5 @@
 import { isObject, isString, type JsonObject } from '../../shared/json.js';
-import { assertKnownOptions } from '../option-checks.js';
+import { assertKnownOptions } from '../../shared/option-checks.js';
 import { wordsOf } from './matching.js';
 import type { AnswerFields, ScriptCall, ScriptedModelOptions, ScriptRule, ScriptStep } from './script.js';
 import { findShadowed } from './shadowing.js';

@@ -33,7 +33,7 @@ export function guardRequest(request: Request, options: RequestGuardOptions, aut
   // set that header. The page's host is then the one that was asked for, so it too must be served.
   const isProxied = headers.get('sec-fetch-site') === 'same-origin' && pageHost && isServed(pageHost, allowedHosts);
   const isOwnOrigin = pageHost === host || isProxied;
-  if (origin !== null && !isOwnOrigin && allowedOrigins !== 'any' && ![allowedOrigins].flat().includes(origin)) {
+  if (origin !== null && !isOwnOrigin && allowedOrigins !== 'any' && !allowedOrigins.includes(origin)) {
     throw new HostError('ERR_ORIGIN_NOT_ALLOWED', 'The Origin header names another site. Add it to allowedOrigins.');
   }
   if (request.mode === 'navigate') {

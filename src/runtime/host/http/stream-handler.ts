@@ -1,37 +1,19 @@
-import type { Locals, MaybePromise } from '../../engine/definitions.js';
 import { RunFailure } from '../../engine/failures.js';
 import { onAbort } from '../../shared/waiting.js';
-import type { ThreadBinder } from '../auth/binders.js';
-import { type DevtoolsFeed, feedOf } from '../devtools-feed.js';
+import { feedOf } from '../devtools-feed.js';
 import { HostError, importNotAllowed } from '../host-error.js';
-import { assertCanHost, type HostOptions, NO_LOCALS, settingsOf } from '../host-options.js';
+import { NO_LOCALS, settingsOf } from '../host-options.js';
 import { CallerUsage } from '../limits/caller-usage.js';
 import { limitsOf } from '../limits/limits.js';
 import { Reader, type ReaderGroup } from '../limits/reader.js';
 import { assertThread } from '../threads/command-checks.js';
 import { ThreadService } from '../threads/thread-service.js';
 import type { AdapterHost, AdapterRoute, ProtocolAdapter } from './adapter.js';
-import { EventStream, type StreamOptions } from './event-stream.js';
+import { EventStream } from './event-stream.js';
+import { assertHandlerOptions, type StreamHandlerOptions } from './handler-options.js';
 import { largeBody } from './large-body.js';
 import { DEFAULT_MAX_BODY_BYTES, readJsonBody } from './read-body.js';
-import { assertJsonPost, guardRequest, type RequestGuardOptions } from './request-guard.js';
-
-export interface StreamHandlerOptions extends HostOptions, RequestGuardOptions, StreamOptions {
-  /** The protocol that the handler speaks. Default: `agUi()`. */
-  readonly adapter?: ProtocolAdapter | undefined;
-  /** Says who is calling. `sessions` needs it, since each caller has threads of their own. */
-  readonly threads?: ThreadBinder | undefined;
-  /** What tools, an agent's `run` and the factory get as `locals`, such as a token. It may throw a `HostError`. */
-  readonly locals?: ((request: Request) => MaybePromise<Locals>) | undefined;
-  /** The largest request body, not counting files. Default: 8 MiB, since other AG-UI clients send the whole thread each time. */
-  readonly maxBodyBytes?: number;
-  /** Lets callers import threads, and so write any history and state. Default: only with `localThreads()`. */
-  readonly allowImport?: boolean | undefined;
-  /** Keeps a serverless function alive for a run that outlasts its response: Next's `after`, or a platform's `waitUntil`. */
-  readonly waitUntil?: ((work: Promise<void>) => unknown) | undefined;
-  /** `devtoolsFeed()` shows each caller the prompts and real errors of their threads. Default: one in Vite's dev worker only. */
-  readonly devtools?: DevtoolsFeed | false | undefined;
-}
+import { assertJsonPost, guardRequest } from './request-guard.js';
 
 export interface StreamHandler {
   (request: Request): Promise<Response>;
@@ -48,22 +30,8 @@ export function createStreamHandler(
   adapter: ProtocolAdapter,
   binaryFramingFor?: (request: Request) => AdapterHost['binaryFraming'],
 ): StreamHandler {
-  const { agent, threads: binder, sessions, maxBodyBytes = DEFAULT_MAX_BODY_BYTES } = options;
-  if (sessions && !binder) {
-    throw new TypeError(
-      '`sessions` needs `threads`, which says whose a thread is: localThreads() for one user, or verifiedThreads() for many.',
-    );
-  }
-  if (typeof agent !== 'function') assertCanHost(agent, sessions !== undefined);
-  if (typeof adapter.handle !== 'function') {
-    throw new TypeError('`adapter` needs a `handle(request, host)` function, as agUi() has.');
-  }
-  if (options.locals !== undefined && typeof options.locals !== 'function') {
-    throw new TypeError('`locals` must be a function of the request, such as () => ({ token }).');
-  }
-  if (options.waitUntil !== undefined && typeof options.waitUntil !== 'function') {
-    throw new TypeError("`waitUntil` must be a function that takes a promise, such as Next's `after`.");
-  }
+  assertHandlerOptions(options);
+  const { threads: binder, sessions, maxBodyBytes = DEFAULT_MAX_BODY_BYTES } = options;
   if (sessions) options.approvals?.attach?.(sessions, options.namespace ?? '');
   const settings = { ...settingsOf(options, adapter.servesToolErrors), devtools: feedOf(options.devtools) };
   const authenticates = binder !== undefined && !binder.isLocal;

@@ -2,7 +2,8 @@ import type { SessionStore } from '../../../storage/session-store.js';
 import { streamHandler } from '../../default-handler.js';
 import { localThreads } from '../../host/auth/binders.js';
 import { HostError } from '../../host/host-error.js';
-import type { StreamHandler, StreamHandlerOptions } from '../../host/http/stream-handler.js';
+import type { StreamHandlerOptions } from '../../host/http/handler-options.js';
+import type { StreamHandler } from '../../host/http/stream-handler.js';
 import { DEFAULT_CSP, pageHandler } from './page.js';
 
 const HOST = 'local';

@@ -1,6 +1,7 @@
 import { indexedDbSessions } from '../../../storage/indexed-db/sessions.js';
 import { localThreads } from '../../host/auth/binders.js';
-import { createStreamHandler, type StreamHandler, type StreamHandlerOptions } from '../../host/http/stream-handler.js';
+import type { StreamHandlerOptions } from '../../host/http/handler-options.js';
+import { createStreamHandler, type StreamHandler } from '../../host/http/stream-handler.js';
 import { agUi } from '../../protocols/ag-ui/adapter.js';
 import { dropSdkUserAgent } from './provider-fetch.js';
 

@@ -4,7 +4,7 @@ import { answerCommand } from './commands.js';
 import { idsWithUnknownParts, readAgUiRunInput } from './input.js';
 import { isFileInInput } from './message-files.js';
 import { answerOperation, isOperation } from './operations.js';
-import type { AgUiOptions } from './options.js';
+import { type AgUiOptions, assertAgUiOptions } from './options.js';
 import { agUiSse } from './sse.js';
 import { answerStockRun } from './stock-run.js';
 
@@ -15,6 +15,7 @@ import { answerStockRun } from './stock-run.js';
  * serveAgent({ agent, adapter: agUi({ reasoning: true }) });
  */
 export function agUi(options: AgUiOptions = {}): ProtocolAdapter {
+  assertAgUiOptions(options);
   return {
     servesToolErrors: options.toolErrors === 'served',
     async handle(_request, host) {

@@ -1,5 +1,6 @@
 import { assertId, HostError } from '../../host/host-error.js';
 import type { AdapterHost, ProtocolAdapter } from '../../host/http/adapter.js';
+import { assertBooleans, assertKnownOptions } from '../../shared/option-checks.js';
 import { streamAnswer } from './answer-stream.js';
 import { runCommand, stop } from './commands.js';
 import { continueAnswer, noUserTurn } from './continuation.js';
@@ -22,6 +23,8 @@ const MAX_CUT_SHORT = 1000;
  * serveAgent({ agent, adapter: uiMessageStream() });
  */
 export function uiMessageStream(options: UiMessageStreamOptions = {}): ProtocolAdapter {
+  assertKnownOptions('uiMessageStream()', options, ['resume', 'reasoning', 'toolErrors']);
+  assertBooleans('uiMessageStream()', { resume: options.resume, reasoning: options.reasoning });
   /** Threads whose history was last read in the middle of a run. That run may end before the page asks to resume it. */
   const cutShort = new Set<string>();
 

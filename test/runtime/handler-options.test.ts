@@ -1,0 +1,64 @@
+import { agentRunner, agUi, callbackApproval, localThreads, streamHandler } from 'agui-local';
+import { uiMessageStream } from 'agui-local/ai-sdk';
+import { memorySessions } from 'agui-local/storage';
+import { startTestAgent } from 'agui-local/testing';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { shop } from '../support/shop.js';
+
+const { agent } = shop();
+const nobody = () => false;
+const handlerWith = (options) =>
+  streamHandler({ agent, threads: localThreads(), sessions: memorySessions(), ...options });
+
+const HOST_MISTAKES = [
+  [{ approval: callbackApproval(nobody) }, 'unknown option `approval`. Its options are agent, '],
+  [{ redact: { fields: ['card'] } }, 'unknown option `redact`'],
+  [{ approvals: nobody }, 'callbackApproval(decide)'],
+  [{ interrupts: { ttl: 1000 } }, 'unknown option `ttl`. Its options are ttlMs.'],
+  [{ interrupts: 1000 }, '`interrupts` must be { ttlMs }'],
+  [{ sessions: memorySessions }, 'such as memorySessions()'],
+];
+
+test.each([
+  ...HOST_MISTAKES,
+  [{ threads: localThreads }, '`threads` must be localThreads()'],
+  [{ threads: { verify: nobody } }, 'verifiedThreads({ verify })'],
+  [{ maxBodyBytes: '1mb' }, '`maxBodyBytes` of the handler must be a number above 0'],
+  [{ allowedHosts: 'app.test' }, "a list such as ['example.com']"],
+  [{ allowedHosts: ['https://app.test'] }, "a list such as ['example.com']"],
+  [{ allowedOrigins: ['app.test'] }, "['https://example.com'], with no path"],
+  [{ allowedOrigins: ['https://app.test/'] }, 'with no path'],
+  [{ allowedOrigins: ['*'] }, "must be 'any'"],
+])('a handler refuses %o as it is built', (options, words) => {
+  expect(() => handlerWith(options)).toThrow(words);
+});
+
+test.each(HOST_MISTAKES)('so does a runner, %o', (options, words) => {
+  expect(() => agentRunner({ agent, ...options })).toThrow(words);
+});
+
+test('every form of host and origin that a request can have may be listed', () => {
+  const allowedHosts = ['app.test', 'App.test:8443', '[::1]:5173', '10.0.0.2'];
+  const allowedOrigins = ['https://app.test', 'http://[::1]:5173', 'capacitor://localhost', 'file://', 'null'];
+  expect(handlerWith({ allowedHosts, allowedOrigins, maxBodyBytes: Number.POSITIVE_INFINITY })).toBeTypeOf('function');
+});
+
+test.each([
+  [() => agUi({ acccept: {} }), 'unknown option `acccept`'],
+  [() => agUi({ accept: { states: nobody } }), 'Its options are state, context.'],
+  [
+    () => agUi({ accept: { state: z.object({}) } }),
+    '`state` of `accept` must be a function, such as (sent) => schema.parse',
+  ],
+  [() => agUi({ unlisted: 'reject' }), "'ignore' or 'refuse'"],
+  [() => agUi({ reasoning: 'false' }), '`reasoning` of agUi() must be true or false'],
+  [() => uiMessageStream({ reasoning: 'false' }), '`reasoning` of uiMessageStream() must be true or false'],
+  [() => uiMessageStream({ sendReasoning: true }), 'unknown option `sendReasoning`'],
+])('an adapter refuses a mistake in its options: %#', (make, words) => {
+  expect(make).toThrow(words);
+});
+
+test('a test agent names its own options', async () => {
+  await expect(startTestAgent({ agent, faults: 'http-error' })).rejects.toThrow(/`faults`.*history, hold, pace, fault/);
+});
