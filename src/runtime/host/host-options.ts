@@ -1,6 +1,6 @@
 import type { SessionStore } from '../../storage/session-store.js';
 import type { Agent, Locals, MaybePromise } from '../engine/definitions.js';
-import type { PriceTable } from '../engine/model/usage.js';
+import { assertPrices, type PriceTable } from '../engine/model/usage.js';
 import type { ErrorContext, RunContext } from '../engine/run-context.js';
 import { compact, isObject } from '../shared/json.js';
 import { assertKnownOptions } from '../shared/option-checks.js';
@@ -97,6 +97,7 @@ export function settingsOf(options: HostOptions, servesToolErrors = false): Host
   if (options.sessions && typeof options.sessions.append !== 'function') {
     throw new TypeError('`sessions` must be a store, such as memorySessions().');
   }
+  assertPrices(prices ?? {});
   if (interrupts && !isObject(interrupts)) throw new TypeError('`interrupts` must be { ttlMs }.');
   assertKnownOptions('`interrupts`', interrupts ?? {}, ['ttlMs']);
   const ttlMs = interrupts?.ttlMs;

@@ -1,5 +1,6 @@
 import type { LanguageModelV3Usage } from '@ai-sdk/provider';
 import { isString } from '../../shared/json.js';
+import { assertKnownOptions } from '../../shared/option-checks.js';
 import type { TokenUsage } from '../events/events.js';
 import type { LanguageModel } from './language-model.js';
 
@@ -67,6 +68,17 @@ export function exposedUsage(stored: TokenUsage): TokenUsage {
   const usage: Tally = { provider: nameOf(stored.provider), model: nameOf(stored.model) };
   for (const name of COUNTS) if (isCount(stored[name])) usage[name] = stored[name];
   return usage;
+}
+
+export function assertPrices(prices: PriceTable): void {
+  for (const [model, price] of Object.entries(prices)) {
+    const owner = `The price of "${model}"`;
+    const { input, output, cachedInput = 0, cacheWriteInput = 0 } = price;
+    if (![input, output, cachedInput, cacheWriteInput].every(Number.isFinite)) {
+      throw new TypeError(`${owner} must be { input, output }, as numbers.`);
+    }
+    assertKnownOptions(owner, price, ['input', 'output', 'cachedInput', 'cacheWriteInput']);
+  }
 }
 
 export function costOf(usage: TokenUsage, prices: PriceTable): number | undefined {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import type { Plugin } from 'vite';
+import { assertKnownOptions } from '../../shared/option-checks.js';
 import { bundleWorker, WORKER_FILE, type WorkerSource } from './bundle.js';
 import { FAILURE_EVENT, serveWorker } from './dev.js';
 import { writePrecachingWorker } from './precache-list.js';
@@ -31,11 +32,10 @@ const SETTINGS = 'globalThis.agUiLocalPlugin';
  * @example
  * export default { plugins: [agentWorker({ entry: 'src/sw.ts' })] };
  */
-export function agentWorker({ entry, precache = false, allowInWorker = [] }: AgentWorkerPluginOptions): Plugin {
+export function agentWorker(options: AgentWorkerPluginOptions): Plugin {
+  assertOptions(options);
+  const { entry, precache = false, allowInWorker = [] } = options;
   const { onDemand = [] } = typeof precache === 'object' ? precache : {};
-  if (!Array.isArray(onDemand) || !onDemand.every((pattern) => pattern instanceof RegExp)) {
-    throw new TypeError('agentWorker: `precache.onDemand` is a list of regular expressions, such as `[/wllama/]`.');
-  }
   const startedAt = Date.now();
   let plugins: WorkerSource['plugins'];
   /** Undefined under Vitest and Storybook, which borrow an app's config for pages that are not the app. */
@@ -99,6 +99,20 @@ export function agentWorker({ entry, precache = false, allowInWorker = [] }: Age
       },
     },
   };
+}
+
+/** Few type-check their Vite config, and a misspelt `precache` would show only once a user is offline. */
+function assertOptions(options: AgentWorkerPluginOptions): void {
+  if (typeof options?.entry !== 'string') {
+    throw new TypeError("agentWorker needs the worker's module, as in agentWorker({ entry: 'src/sw.ts' }).");
+  }
+  assertKnownOptions('agentWorker', options, ['entry', 'precache', 'allowInWorker']);
+  if (typeof options.precache !== 'object') return;
+  assertKnownOptions('The `precache` of agentWorker', options.precache, ['onDemand']);
+  const { onDemand = [] } = options.precache;
+  if (!Array.isArray(onDemand) || !onDemand.every((pattern) => pattern instanceof RegExp)) {
+    throw new TypeError('agentWorker: `precache.onDemand` is a list of regular expressions, such as `[/wllama/]`.');
+  }
 }
 
 /** No line moves, so the source map still holds. */

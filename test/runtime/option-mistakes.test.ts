@@ -2,6 +2,7 @@ import { agentRunner, agUi, callbackApproval, localThreads, streamHandler } from
 import { uiMessageStream } from 'agui-local/ai-sdk';
 import { memorySessions } from 'agui-local/storage';
 import { startTestAgent } from 'agui-local/testing';
+import { agentWorker } from 'agui-local/vite';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { shop } from '../support/shop.js';
@@ -17,6 +18,9 @@ const HOST_MISTAKES = [
   [{ approvals: nobody }, 'callbackApproval(decide)'],
   [{ interrupts: { ttl: 1000 } }, 'unknown option `ttl`. Its options are ttlMs.'],
   [{ interrupts: 1000 }, '`interrupts` must be { ttlMs }'],
+  [{ prices: { big: { input: 3 } } }, 'The price of "big" must be { input, output }'],
+  [{ prices: { input: 3, output: 15 } }, 'The price of "input" must be'],
+  [{ prices: { big: { input: 3, output: 15, cached: 1 } } }, 'unknown option `cached`'],
   [{ sessions: memorySessions }, 'such as memorySessions()'],
 ];
 
@@ -57,6 +61,16 @@ test.each([
   [() => uiMessageStream({ sendReasoning: true }), 'unknown option `sendReasoning`'],
 ])('an adapter refuses a mistake in its options: %#', (make, words) => {
   expect(make).toThrow(words);
+});
+
+test.each([
+  [undefined, "agentWorker({ entry: 'src/sw.ts' })"],
+  ['src/sw.ts', "agentWorker({ entry: 'src/sw.ts' })"],
+  [{ entry: 'sw.ts', preCache: true }, 'unknown option `preCache`'],
+  [{ entry: 'sw.ts', precache: { ondemand: [/a/] } }, 'unknown option `ondemand`'],
+  [{ entry: 'sw.ts', precache: { onDemand: ['a'] } }, 'a list of regular expressions'],
+])('the Vite plugin refuses %o', (options, words) => {
+  expect(() => agentWorker(options)).toThrow(words);
 });
 
 test('a test agent names its own options', async () => {
