@@ -1,27 +1,9 @@
 import { storeContract } from 'agui-local/testing';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { buildApp } from '../support/build.js';
-import { killWorkers, launchChromium } from '../support/chromium.js';
-import { launchFirefox, skipsFirefox } from '../support/firefox.js';
 import { serveSite } from '../support/site.js';
 
-const BROWSERS = {
-  Chromium: { launch: launchChromium, stopServiceWorker: killWorkers },
-  // Firefox has no command for it, but with these it stops a worker as soon as that has no event in hand.
-  Firefox: {
-    launch: () =>
-      launchFirefox({ 'dom.serviceWorkers.idle_timeout': 500, 'dom.serviceWorkers.idle_extended_timeout': 600_000 }),
-    stopServiceWorker: (page) => page.evaluate(() => worker.postMessage('end the event')),
-    isSkipped: skipsFirefox,
-  },
-};
 const keyOf = (threadId) => ({ namespace: '', principal: '', threadId });
-
-let app;
-beforeAll(async () => {
-  app = await buildApp({ root: import.meta.dirname });
-});
-afterAll(() => app?.remove());
 
 /** Runs in the page. It makes a database as 0.1.0 did, and keeps it open. */
 async function openVersion1({ closesWhenAsked }) {
@@ -41,15 +23,15 @@ async function openVersion1({ closesWhenAsked }) {
   window.oldDatabase = database;
 }
 
-for (const [name, { launch, stopServiceWorker, isSkipped }] of Object.entries(BROWSERS)) {
-  describe.skipIf(isSkipped)(name, () => {
+/** The IndexedDB store's tests, in one of the browsers of `engines.ts`. */
+export function storeSuite({ name, launch, missing }, stopServiceWorker) {
+  describe.skipIf(missing)(name, () => {
+    let app;
     let browser;
-    let context;
     beforeAll(async () => {
-      browser = await launch();
-      context = (await browser.newContext?.()) ?? browser;
+      [app, browser] = await Promise.all([buildApp({ root: import.meta.dirname }), launch()]);
     });
-    afterAll(() => browser?.close());
+    afterAll(() => Promise.all([app?.remove(), browser?.close()]));
 
     /** Tabs on an origin of their own. */
     async function openTabs(count) {
@@ -57,7 +39,7 @@ for (const [name, { launch, stopServiceWorker, isSkipped }] of Object.entries(BR
       const pages = [];
       onTestFinished(() => Promise.all([site.close(), ...pages.map((page) => page.close())]));
       while (pages.length < count) {
-        pages.push(await context.newPage());
+        pages.push(await browser.newPage());
         await pages.at(-1).goto(site.origin);
       }
       return pages;
@@ -68,7 +50,7 @@ for (const [name, { launch, stopServiceWorker, isSkipped }] of Object.entries(BR
       let site;
       let page;
       beforeAll(async () => {
-        [site, page] = await Promise.all([serveSite({ '/': app.dir }), context.newPage()]);
+        [site, page] = await Promise.all([serveSite({ '/': app.dir }), browser.newPage()]);
         await page.goto(site.origin);
       });
       afterAll(() => Promise.all([site.close(), page.close()]));
