@@ -3,7 +3,7 @@ import { uiMessageStream } from 'agui-local/ai-sdk';
 import { memorySessions } from 'agui-local/storage';
 import { startTestAgent } from 'agui-local/testing';
 import { agentWorker } from 'agui-local/vite';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod';
 import { shop } from '../support/shop.js';
 
@@ -71,6 +71,22 @@ test.each([
   [{ entry: 'sw.ts', precache: { onDemand: ['a'] } }, 'a list of regular expressions'],
 ])('the Vite plugin refuses %o', (options, words) => {
   expect(() => agentWorker(options)).toThrow(words);
+});
+
+test("a test agent takes the handler's limits and its listener for warnings", async () => {
+  const warnings = [];
+  const limits = { outputPerRun: 5 };
+  const { thread, dispose } = await startTestAgent({
+    agent,
+    limits,
+    onWarning: (text) => warnings.push(text),
+    onError() {},
+  });
+  onTestFinished(dispose);
+  thread.setState({ unaccepted: true });
+  await thread.send('hi');
+  expect(thread.getSnapshot().error?.code).toBe('ERR_OUTPUT_TOO_LONG');
+  expect(warnings).toEqual([expect.stringContaining('state does not reach the agent')]);
 });
 
 test('a test agent names its own options', async () => {

@@ -25,7 +25,7 @@ import { assertPace, type Pace, type SentModelCall, TestControls, type ToolExecu
 
 type HostOptions = Pick<
   StreamHandlerOptions,
-  'agent' | 'adapter' | 'approvals' | 'interrupts' | 'locals' | 'prices' | 'onError'
+  'agent' | 'adapter' | 'approvals' | 'interrupts' | 'locals' | 'prices' | 'limits' | 'onError' | 'onWarning'
 >;
 
 export interface TestAgentOptions extends Partial<HostOptions> {
@@ -81,7 +81,9 @@ const OPTIONS: readonly (keyof TestAgentOptions)[] = [
   'interrupts',
   'locals',
   'prices',
+  'limits',
   'onError',
+  'onWarning',
 ];
 const START_TIME = Date.UTC(2025, 0, 1, 9);
 const APPROVAL_TTL_MS = 15 * 60_000;
@@ -100,7 +102,8 @@ const OWNER = { namespace: '', principal: '' };
  */
 export async function startTestAgent(options: TestAgentOptions): Promise<TestAgent> {
   assertKnownOptions('The test agent', options, OPTIONS);
-  const { agent, history = [], pace = 'instant', threadId = 'thread-1', signal, approvals, locals, prices } = options;
+  const { agent, history = [], pace = 'instant', threadId = 'thread-1', signal } = options;
+  const { approvals, locals, prices, limits, onWarning } = options;
   if (!agent === (options.recording === undefined)) {
     throw new TypeError('A test agent needs either an `agent` or a `recording`.');
   }
@@ -129,6 +132,8 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
       approvals,
       locals,
       prices,
+      limits,
+      onWarning,
       agent:
         typeof agent === 'function'
           ? async (request) => controlledAgent(await agent(request), controls)
