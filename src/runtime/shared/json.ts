@@ -6,6 +6,9 @@ export const isObject = (value: unknown): value is JsonObject => isContainer(val
 
 export const isString = (value: unknown): value is string => typeof value === 'string';
 
+export const isListOf = (value: unknown, isItem: (item: unknown) => boolean): boolean =>
+  Array.isArray(value) && value.every(isItem);
+
 export const stringOrNone = (value: unknown): string | undefined => (isString(value) ? value : undefined);
 
 /** Whether two JSON values are equal, whatever the order of their keys. */

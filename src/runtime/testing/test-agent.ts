@@ -102,8 +102,8 @@ const OWNER = { namespace: '', principal: '' };
  */
 export async function startTestAgent(options: TestAgentOptions): Promise<TestAgent> {
   assertKnownOptions('The test agent', options, OPTIONS);
-  const { agent, history = [], pace = 'instant', threadId = 'thread-1', signal } = options;
-  const { approvals, locals, prices, limits, onWarning } = options;
+  const { agent, history = [], pace = 'instant', threadId = 'thread-1', signal, ...others } = options;
+  const { recording: _recording, hold: _hold, fault: _fault, ...hostOptions } = others;
   if (!agent === (options.recording === undefined)) {
     throw new TypeError('A test agent needs either an `agent` or a `recording`.');
   }
@@ -129,11 +129,7 @@ export async function startTestAgent(options: TestAgentOptions): Promise<TestAge
   const host: StreamHandler | undefined =
     agent &&
     streamHandler({
-      approvals,
-      locals,
-      prices,
-      limits,
-      onWarning,
+      ...hostOptions,
       agent:
         typeof agent === 'function'
           ? async (request) => controlledAgent(await agent(request), controls)

@@ -1,5 +1,5 @@
 import type { Locals, MaybePromise } from '../../engine/definitions.js';
-import { isString } from '../../shared/json.js';
+import { isListOf, isString } from '../../shared/json.js';
 import { assertAboveZero, assertEach, assertKnownOptions } from '../../shared/option-checks.js';
 import type { ThreadBinder } from '../auth/binders.js';
 import type { DevtoolsFeed } from '../devtools-feed.js';
@@ -77,6 +77,5 @@ export function assertHandlerOptions(options: StreamHandlerOptions): void {
 
 /** An entry of another form would match no request. */
 function isAnyOrListOf(form: RegExp): (value: unknown) => boolean {
-  return (value) =>
-    value === 'any' || (Array.isArray(value) && value.every((entry) => isString(entry) && form.test(entry)));
+  return (value) => value === 'any' || isListOf(value, (entry) => isString(entry) && form.test(entry));
 }

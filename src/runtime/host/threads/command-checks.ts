@@ -1,6 +1,6 @@
 // Our adapters have checked a request by now, but `agentRunner` and an app's own adapter pass on what they are given.
 import type { Command } from '../../engine/log/command.js';
-import { isObject, isString, kindOf } from '../../shared/json.js';
+import { isListOf, isObject, isString, kindOf } from '../../shared/json.js';
 import { invalidInput } from '../host-error.js';
 import type { BoundThread } from '../host-options.js';
 
@@ -27,10 +27,6 @@ export function assertCommand({ id, messages = [], answers = [], replies = [], f
     throw invalidInput('replies', 'must be a list of { id, messageId, content }, which are all strings');
   }
   if (!isListOf(frontendTools, isString)) throw invalidInput('frontendTools', 'must be a list of names');
-}
-
-function isListOf(list: unknown, isItem: (item: unknown) => boolean): boolean {
-  return Array.isArray(list) && list.every(isItem);
 }
 
 function isMessage(message: unknown): boolean {

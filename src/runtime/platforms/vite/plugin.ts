@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import type { Plugin } from 'vite';
+import { isListOf } from '../../shared/json.js';
 import { assertKnownOptions } from '../../shared/option-checks.js';
 import { bundleWorker, WORKER_FILE, type WorkerSource } from './bundle.js';
 import { FAILURE_EVENT, serveWorker } from './dev.js';
@@ -110,7 +111,7 @@ function assertOptions(options: AgentWorkerPluginOptions): void {
   if (typeof options.precache !== 'object') return;
   assertKnownOptions('The `precache` of agentWorker', options.precache, ['onDemand']);
   const { onDemand = [] } = options.precache;
-  if (!Array.isArray(onDemand) || !onDemand.every((pattern) => pattern instanceof RegExp)) {
+  if (!isListOf(onDemand, (pattern) => pattern instanceof RegExp)) {
     throw new TypeError('agentWorker: `precache.onDemand` is a list of regular expressions, such as `[/wllama/]`.');
   }
 }
