@@ -22,7 +22,8 @@ function sample(lab, page, work, warmUp) {
 /**
  * A row that gives the same work to several pages. `warmUp` is the share of the work that is done first, unmeasured.
  * `repeats` multiplies the samples, for work so short that noise matters.
- * `goals` gets each contender's medians, and the ratio of the best other contender's `metric` to ours.
+ * `goals` gets each contender's medians, and the ratio of the best other contender's `metric` to ours. A page that
+ * `isReference` is timed and shown, and counts towards no goal.
  */
 export function comparison({ title, pages, work: usual, warmUp, repeats = 1, metric = 'ms', goals = () => [] }) {
   async function measure(lab, { runs, scale, history = usual.history, pace = usual.pace, isWanted }) {
@@ -44,8 +45,8 @@ export function comparison({ title, pages, work: usual, warmUp, repeats = 1, met
     const mediansOf = (name) => Object.keys(samples[name][0]).map((key) => [key, median(valuesOf(name, key))]);
     const medians = Object.fromEntries(names.map((name) => [name, Object.fromEntries(mediansOf(name))]));
     const ratioOf = (name) => medians[name][metric] / medians[OURS][metric];
-    const lead = (counts = () => true) =>
-      Math.min(...names.filter((name) => name !== OURS && counts(name)).map(ratioOf));
+    const rivals = names.filter((name) => name !== OURS && !pages[name].isReference);
+    const lead = (counts = () => true) => Math.min(...rivals.filter(counts).map(ratioOf));
     const table = names.map((name) => ({
       [JSON.stringify(work)]: name,
       ...medians[name],
@@ -53,7 +54,7 @@ export function comparison({ title, pages, work: usual, warmUp, repeats = 1, met
       samples: samples[name].length,
       'x ours': ratioOf(name),
     }));
-    return { table, goals: names.length > 1 ? goals({ lead, ours: medians[OURS] }) : [] };
+    return { table, goals: rivals.length > 0 ? goals({ lead, ours: medians[OURS] }) : [] };
   }
   return { title, measure };
 }

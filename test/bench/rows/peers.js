@@ -14,6 +14,7 @@ function pagesIn(folder, entry, names) {
     contender: `${folder}/${name}.${extension}`,
     isPeer: name !== OURS,
     isHeavy: HEAVY.includes(name),
+    isReference: name === NO_PARSING,
     hasWorker: folder === 'whole-path' && name === OURS,
   });
   return Object.fromEntries([OURS, ...names].map((name) => [name, pageOf(name)]));
@@ -32,13 +33,7 @@ const faster =
 
 const lighter =
   (times) =>
-  ({ lead }) => [
-    atLeast(
-      'times less than the best peer:',
-      lead((name) => name !== NO_PARSING),
-      times,
-    ),
-  ];
+  ({ lead }) => [atLeast('times less than the best peer:', lead(), times)];
 
 export const peerRows = {
   turn: comparison({
