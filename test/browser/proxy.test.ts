@@ -1,8 +1,6 @@
-import { localThreads, streamHandler } from 'agui-local';
-import { memorySessions } from 'agui-local/storage';
 import { createServer } from 'vite';
 import { test as base, expect, onTestFinished } from 'vitest';
-import { user } from '../support/host.js';
+import { testHost, user } from '../support/host.js';
 import { listen } from '../support/loopback.js';
 import { shop } from '../support/shop.js';
 import { temporaryFolder } from './support/build.js';
@@ -13,7 +11,7 @@ const blankPage = () => new Response('<!doctype html>', { headers: { 'content-ty
 
 /** A handler with the default checks, behind the short form of Vite's proxy, which rewrites Host. */
 async function proxiedHandler() {
-  const handler = streamHandler({ agent: shop().agent, threads: localThreads(), sessions: memorySessions() });
+  const { handler } = testHost({ agent: shop().agent });
   const seen = [];
   const target = await listen(async (request) => {
     if (request.method === 'GET') return blankPage();

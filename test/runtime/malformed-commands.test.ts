@@ -2,6 +2,7 @@ import { runEventSse } from 'agui-local';
 import { expect, test } from 'vitest';
 import { hostRunning } from '../support/agents.js';
 import { chatWith } from '../support/chat.js';
+import { jsonRequest } from '../support/host.js';
 import { shop } from '../support/shop.js';
 
 async function pausedAt(message) {
@@ -69,7 +70,7 @@ test.each([
     },
   };
   const host = hostRunning(() => 'ran', { adapter });
-  const response = await host.handler(new Request('http://localhost', { method: 'POST', body: JSON.stringify(body) }));
+  const response = await host.handler(jsonRequest(body));
   expect([response.status, (await response.json()).error]).toEqual([422, expect.stringContaining(words)]);
   expect(await host.sessions.list({ namespace: '', principal: '' })).toEqual([]);
 });

@@ -1,16 +1,16 @@
-import { agentRunner, agUi, callbackApproval, localThreads, streamHandler } from 'agui-local';
+import { agentRunner, agUi, callbackApproval, localThreads } from 'agui-local';
 import { uiMessageStream } from 'agui-local/ai-sdk';
 import { memorySessions } from 'agui-local/storage';
 import { startTestAgent } from 'agui-local/testing';
 import { agentWorker } from 'agui-local/vite';
 import { expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod';
+import { testHost } from '../support/host.js';
 import { shop } from '../support/shop.js';
 
 const { agent } = shop();
 const nobody = () => false;
-const handlerWith = (options) =>
-  streamHandler({ agent, threads: localThreads(), sessions: memorySessions(), ...options });
+const handlerWith = (options) => testHost({ agent, ...options }).handler;
 
 const HOST_MISTAKES = [
   [{ approval: callbackApproval(nobody) }, 'unknown option `approval`. Its options are agent, '],

@@ -76,35 +76,21 @@ test('the only tab can reload in mid-answer', async ({ open }) => {
   await shows({ status: 'idle', said: ['one', 'B answers.'] });
 });
 
-test('two apps on one origin each use their own model, though both have one name', async ({ open, site, app }) => {
-  site.mounts['/first/'] = app.dir;
-  site.mounts['/second/'] = app.dir;
-  const first = tabOf((await open('/first/', { name: 'A' })).page);
+test.for([
+  ['side by side', '/first/', '/second/'],
+  ["where the second is first visited under the other's worker", '/', '/nested/'],
+])('two apps each use their own model of one name, %s', async ([, firstPath, secondPath], { open, site, app }) => {
+  for (const path of [firstPath, secondPath]) site.mounts[path] = app.dir;
+  const first = tabOf((await open(firstPath, { name: 'A' })).page);
   await first.say('one');
   await first.shows({ status: 'idle', said: ['one', 'A answers.'] });
-  const second = tabOf((await open('/second/', { name: 'B' })).page);
+  const second = tabOf((await open(secondPath, { name: 'B' })).page);
   await second.page.evaluate(() => tab.worker.ready);
   await second.shows({ model: { status: 'idle' } });
   await second.say('two');
   await second.shows({ status: 'idle', said: ['two', 'B answers.'], loads: 1 });
   await first.say('three');
   await first.shows({ said: ['one', 'A answers.', 'three', 'A answers.'], loads: 1 });
-});
-
-test("an app that is first visited under another app's worker does not keep that app's model", async ({
-  open,
-  site,
-  app,
-}) => {
-  site.mounts['/nested/'] = app.dir;
-  const top = tabOf((await open('/', { name: 'A' })).page);
-  await top.say('one');
-  await top.shows({ status: 'idle', said: ['one', 'A answers.'] });
-  const nested = tabOf((await open('/nested/', { name: 'B' })).page);
-  await nested.page.evaluate(() => tab.worker.ready);
-  await nested.shows({ model: { status: 'idle' } });
-  await nested.say('two');
-  await nested.shows({ status: 'idle', said: ['two', 'B answers.'], loads: 1 });
 });
 
 test('a model that is loaded before the first visit has its worker is not loaded again', async ({ open }) => {
